@@ -1,0 +1,68 @@
+"""Every setting, as one validated model. Keywords, options and the TOML file all end up here."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+from pydantic import ValidationError
+
+from ictal.errors import IctalError, choose
+from ictal.settings.comparison import ComparisonSettings
+from ictal.settings.features import FeatureSettings
+from ictal.settings.outcome import OutcomeSettings
+from ictal.settings.screening import ScreeningSettings
+from ictal.settings.signals import SignalSettings
+from ictal.settings.study import StudySettings
+from ictal.settings.text import TextSettings
+from ictal.settings.timeline import TimelineSettings
+
+# Settings that name files: relative to the TOML file that holds them, absolute once read.
+_PATHS = ("data", "test", "init", "notes", "tabpfn_weights", "abbreviations", "lemmas")
+
+
+class Settings(
+    TextSettings,
+    OutcomeSettings,
+    ScreeningSettings,
+    TimelineSettings,
+    ComparisonSettings,
+    FeatureSettings,
+    SignalSettings,
+    StudySettings,
+):
+    """One flat namespace; the groups exist to keep each topic in its own file."""
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.model_dump(mode="json", exclude_none=True))
+
+
+def make_settings(config: str | Path | None = None, **options: Any) -> Settings:
+    """Validate ``options`` laid over the TOML file ``config``. An option that is None counts as not given."""
+    values = _anchored(_read_toml(Path(config)), Path(config).parent) if config else {}
+    values |= _anchored({name: value for name, value in options.items() if value is not None}, Path())
+    for name in values:
+        choose("setting", name, Settings.model_fields)
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        reason = first["msg"].removeprefix("Value error, ")
+        where = f"The setting {first['loc'][0]} cannot be {first['input']!r}. " if first["loc"] else ""
+        raise IctalError(f"{where}{reason.rstrip('.')}.") from None
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise IctalError(f"{path} cannot be read as a settings file (TOML, in UTF-8): {error}") from None
+
+
+def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
+    return {
+        name: str((folder / Path(value).expanduser()).resolve())
+        if name in _PATHS and isinstance(value, str | Path)
+        else value
+        for name, value in values.items()
+    }

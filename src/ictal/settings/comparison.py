@@ -1,0 +1,7 @@
+"""Comparison settings."""
+
+from ictal.settings.base import Group
+
+
+class ComparisonSettings(Group):
+    pass

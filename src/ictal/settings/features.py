@@ -1,0 +1,7 @@
+"""Feature settings."""
+
+from ictal.settings.base import Group
+
+
+class FeatureSettings(Group):
+    pass

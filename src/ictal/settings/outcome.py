@@ -1,0 +1,7 @@
+"""Outcome settings."""
+
+from ictal.settings.base import Group
+
+
+class OutcomeSettings(Group):
+    pass

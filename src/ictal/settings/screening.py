@@ -1,0 +1,7 @@
+"""Screening settings."""
+
+from ictal.settings.base import Group
+
+
+class ScreeningSettings(Group):
+    pass

@@ -1,0 +1,7 @@
+"""Signal settings."""
+
+from ictal.settings.base import Group
+
+
+class SignalSettings(Group):
+    pass

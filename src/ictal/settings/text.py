@@ -1,0 +1,7 @@
+"""Text settings."""
+
+from ictal.settings.base import Group
+
+
+class TextSettings(Group):
+    pass

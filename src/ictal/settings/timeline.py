@@ -1,0 +1,7 @@
+"""Timeline settings."""
+
+from ictal.settings.base import Group
+
+
+class TimelineSettings(Group):
+    pass
