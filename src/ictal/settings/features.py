@@ -1,7 +1,19 @@
 """Feature settings."""
 
-from ictal.settings.base import Group
+from typing import Any
+
+from pydantic import Field
+
+from ictal.settings.base import Group, Names
 
 
 class FeatureSettings(Group):
-    pass
+    features: Names | None = Field(
+        None,
+        description="Features, or sets of them (standard, forecast, outcome, all), to compute on each "
+        "window. By default the task chooses.",
+    )
+    feature_params: dict[str, dict[str, Any]] = Field(
+        default_factory=dict,
+        description="Parameters by feature, such as `feature_params.higuchi_fd.kmax = 8`.",
+    )

@@ -1,0 +1,27 @@
+"""Power in bands, in µV², from one periodogram of the whole window. A band excludes its upper edge."""
+
+import numpy as np
+
+from ictal.features.batch import Array, Batch, Hertz, Named
+from ictal.features.fourier import CLINICAL_BANDS, Bands, band_sum, bins, named_bands, periodogram
+
+_NARROW_BANDS = named_bands([0.5, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 17, 20, 25, 30, 37, 45])
+
+
+def abs_pow_freq_bands(batch: Batch, *, freq_bands: Bands = CLINICAL_BANDS) -> Named:
+    bands = named_bands(freq_bands)
+    return {name: total_power(batch, fmin=low, fmax=high) for name, (low, high) in bands.items()}
+
+
+def log_pow_freq_bands(batch: Batch, *, freq_bands: Bands = CLINICAL_BANDS) -> Named:
+    powers = abs_pow_freq_bands(batch, freq_bands=freq_bands)
+    return {name: np.log10(power) for name, power in powers.items()}
+
+
+def narrow_pow_bands(batch: Batch, *, freq_bands: Bands = _NARROW_BANDS) -> Named:
+    return log_pow_freq_bands(batch, freq_bands=freq_bands)
+
+
+def total_power(batch: Batch, *, fmin: Hertz = 0.5, fmax: Hertz = 45.0) -> Array:
+    freqs, power = periodogram(batch)
+    return band_sum(batch, power, bins(freqs, fmin, fmax))
