@@ -35,6 +35,4 @@ def choose(kind: str, name: str, known: Mapping[str, T]) -> T:
 def require(module: str, extra: str, purpose: str) -> None:
     """Stop with the install command unless an optional dependency is present. Imports nothing."""
     if find_spec(module) is None:
-        raise IctalError(
-            f"{purpose} needs the '{extra}' extra. In Ictal's folder, run: pip install \".[{extra}]\""
-        )
+        raise IctalError(f"{purpose} needs the '{extra}' extra. In Ictal's folder, run: pip install \".[{extra}]\"")

@@ -7,7 +7,7 @@ threads together, and results the same for any ``jobs``.
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from ictal.checkpoints import checkpoints, next_checkpoint
 from ictal.errors import IctalError, require
 from ictal.progress import track
 
@@ -26,6 +27,7 @@ R = TypeVar("R")
 class _Resources:
     jobs: int | None = None
     client: Any = None
+    worker: bool = False
 
 
 _resources: ContextVar[_Resources | None] = ContextVar("resources", default=None)
@@ -46,6 +48,9 @@ def resources(jobs: int | None = None, cluster: str | None = None) -> Iterator[N
     """Give the maps inside the block ``jobs`` cores (default: as before, else all) or a Dask cluster."""
     if jobs is not None and jobs < 1:
         raise IctalError(f"jobs is {jobs}. Give the number of processor cores to use, 1 or more.")
+    if jobs is None and cluster is None:
+        yield
+        return
     with ExitStack() as stack:
         client = stack.enter_context(_connect(cluster)) if cluster else None
         stack.callback(_resources.reset, _resources.set(_Resources(jobs or current_jobs(), client)))
@@ -53,23 +58,45 @@ def resources(jobs: int | None = None, cluster: str | None = None) -> Iterator[N
 
 
 def parallel_map(
-    function: Callable[[T], R], items: Iterable[T], *, label: str | None = None, processes: bool = False
+    function: Callable[[T], R],
+    items: Iterable[T],
+    *,
+    label: str | None = None,
+    processes: bool = False,
+    resumable: bool = False,
 ) -> list[R]:
     """``[function(item) for item in items]``, on the cores or the cluster in force.
 
     Threads are used unless ``processes`` is set, which suits work that holds the GIL or draws from a global
-    random generator. A map inside a worker runs serially. ``label`` names the progress bar. For processes
-    and clusters, ``function`` and ``items`` must pickle.
+    random generator. A map inside a worker runs serially. A ``label`` marks long work: it names
+    the progress bar, and only such work goes to a cluster. For processes and clusters, ``function`` and
+    ``items`` must pickle. A ``resumable`` map keeps each result in the
+    checkpoints in force, and skips the items that an earlier, interrupted attempt finished.
     """
     work = list(items)
-    with threadpool_limits(1):
-        return list(track(_results(function, work, processes), label, len(work)))
+    store = next_checkpoint(label) if resumable else None
+    results: dict[int, R] = store.finished() if store else {}
+    missing = [index for index in range(len(work)) if index not in results]
+    # Work nested in an item never takes checkpoints: it may run in any order, or not at all on resuming.
+    with _one_thread_each(), checkpoints(None):
+        todo = [work[index] for index in missing]
+        computed = track(_results(function, todo, processes, remote=label is not None), label, len(todo))
+        for position, result in enumerate(computed):
+            results[missing[position]] = result
+            if store:
+                store.keep(missing[position], result)
+    return [results[index] for index in range(len(work))]
 
 
-def _results(function: Callable[[T], R], items: list[T], processes: bool) -> Iterator[R]:
+def _one_thread_each() -> AbstractContextManager[Any]:
+    held = _resources.get()
+    return nullcontext() if held and held.worker else threadpool_limits(1)
+
+
+def _results(function: Callable[[T], R], items: list[T], processes: bool, remote: bool) -> Iterator[R]:
     held, jobs = _resources.get(), current_jobs()
     task = partial(_as_worker, function)
-    if held and held.client:
+    if remote and held and held.client:
         width = max(jobs, sum(held.client.nthreads().values()))
         yield from _in_order(held.client.get_executor(pure=False), partial(_limited, task), items, width)
     elif jobs == 1 or len(items) < 2:
@@ -100,8 +127,11 @@ def _in_order(pool: Executor, task: Callable[[T], R], items: list[T], width: int
 
 
 def _as_worker(function: Callable[[T], R], item: T) -> R:
-    with resources(jobs=1):
+    token = _resources.set(_Resources(jobs=1, worker=True))
+    try:
         return function(item)
+    finally:
+        _resources.reset(token)
 
 
 def _limited(function: Callable[[T], R], item: T) -> R:

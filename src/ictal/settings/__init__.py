@@ -36,6 +36,14 @@ class Settings(
     def to_toml(self) -> str:
         return tomli_w.dumps(self.model_dump(mode="json", exclude_none=True))
 
+    def portable(self) -> dict[str, Any]:
+        """The settings that mean the same on any machine: no paths, cores or cluster."""
+        return self.model_dump(mode="json", exclude_none=True, exclude={*_PATHS, "jobs", "cluster", "device"})
+
+    def files(self) -> list[Path]:
+        """The files and folders that the settings name, beyond the cohorts."""
+        return [Path(value) for name in _PATHS[2:] if (value := getattr(self, name, None))]
+
 
 def make_settings(config: str | Path | None = None, **options: Any) -> Settings:
     """Validate ``options`` laid over the TOML file ``config``. An option that is None counts as not given."""

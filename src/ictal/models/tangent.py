@@ -1,0 +1,90 @@
+"""The default for whole recordings: trees on their features, beside a linear model of their covariances."""
+
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LogisticRegression
+
+from ictal.features import parse_column
+from ictal.models.registry import Model
+from ictal.models.scaling import scaled
+
+
+class TangentEnsemble(ClassifierMixin, BaseEstimator):
+    """The mean of extra trees on features and logistic regression on ``band_cov`` columns in tangent space.
+
+    Each band's covariance C becomes log(M^-1/2 C M^-1/2), where M is the training set's log-Euclidean mean
+    (Barachant et al. 2012). Without covariance columns, the trees answer alone.
+    """
+
+    def __init__(self, *, n_estimators: int = 300, random_state: int = 0) -> None:
+        self.n_estimators = n_estimators
+        self.random_state = random_state
+
+    def fit(self, x: pd.DataFrame, y: np.ndarray) -> Self:
+        self.bands_, self.others_ = _layout(list(x.columns))
+        values = x.to_numpy(dtype=np.float64)
+        trees = ExtraTreesClassifier(self.n_estimators, random_state=self.random_state)
+        self.trees_ = scaled(trees).fit(values[:, self.others_], y)
+        self.classes_ = self.trees_.classes_
+        if len(self.bands_):
+            mean_log = _through(_log, _covariances(values, self.bands_)).mean(axis=0)
+            self.whitener_ = _through(lambda w: np.exp(-w / 2), mean_log)
+            self.linear_ = LogisticRegression(max_iter=1000).fit(self._tangent(values), y)
+        return self
+
+    def predict_proba(self, x: pd.DataFrame) -> np.ndarray:
+        values = x.to_numpy(dtype=np.float64)
+        p = self.trees_.predict_proba(values[:, self.others_])
+        return (p + self.linear_.predict_proba(self._tangent(values))) / 2 if len(self.bands_) else p
+
+    def predict(self, x: pd.DataFrame) -> np.ndarray:
+        return self.classes_[self.predict_proba(x).argmax(axis=1)]
+
+    def _tangent(self, values: np.ndarray) -> np.ndarray:
+        logs = _through(_log, self.whitener_ @ _covariances(values, self.bands_) @ self.whitener_)
+        rows, columns = np.triu_indices(logs.shape[-1])
+        return (logs[..., rows, columns] * np.where(rows == columns, 1, np.sqrt(2))).reshape(len(values), -1)
+
+
+def _layout(columns: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Column positions of the covariances, shaped (bands, channels, channels), and of everything else."""
+    cells, others = {}, []
+    for position, column in enumerate(columns):
+        parsed = parse_column(column)
+        if parsed and parsed[1] == "band_cov" and len(parsed[0]) == 2:
+            (a, b), _, band = parsed
+            cells[band, a, b] = cells[band, b, a] = position
+        else:
+            others.append(position)
+    bands, channels = (sorted({key[axis] for key in cells}) for axis in (0, 1))
+    positions = [[[cells[band, a, b] for b in channels] for a in channels] for band in bands]
+    return np.array(positions, dtype=int), np.array(others or range(len(columns)), dtype=int)
+
+
+def _covariances(values: np.ndarray, bands: np.ndarray) -> np.ndarray:
+    """Shrunk a little, since an average reference or a flat channel leaves a covariance singular."""
+    matrices = np.nan_to_num(values[:, bands], posinf=0, neginf=0)
+    power = np.einsum("...ii", matrices)[..., None, None] / bands.shape[-1]
+    return matrices + (1e-3 * power + 1e-9) * np.eye(bands.shape[-1])
+
+
+def _log(eigenvalues: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(eigenvalues, 1e-12))
+
+
+def _through(function: Callable[[np.ndarray], np.ndarray], matrices: np.ndarray) -> np.ndarray:
+    """Apply a function to the eigenvalues of symmetric matrices."""
+    eigenvalues, vectors = np.linalg.eigh(matrices)
+    return (vectors * function(eigenvalues)[..., None, :]) @ np.swapaxes(vectors, -1, -2)
+
+
+TANGENT = Model(
+    "the mean of extremely randomised trees on the features and logistic regression on channel covariances "
+    "in five bands, mapped to tangent space",
+    lambda settings: TangentEnsemble(random_state=settings.seed),
+)

@@ -1,0 +1,1 @@
+"""What outlives a study: the run folder, the saved model and the cache."""

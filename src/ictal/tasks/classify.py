@@ -1,0 +1,36 @@
+"""Which class is this segment? A sample is a window, a ready-cut segment or a table's row."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ictal.cohorts import Cohort
+from ictal.errors import IctalError
+from ictal.findings import Finding
+from ictal.settings import Settings
+from ictal.tasks.base import Extras, Task
+from ictal.tasks.inputs import Input, TableRows
+from ictal.tasks.windows import WindowFeatures
+
+if TYPE_CHECKING:
+    from ictal.tasks.study import Study
+
+
+class Classify(Task):
+    question = "Which class is this segment?"
+    noun = "segment"
+    default_model = "ensemble"
+    inputs = (TableRows, WindowFeatures)
+
+    def input(self, cohort: Cohort, settings: Settings, kind: str) -> tuple[Input, list[Finding]]:
+        if cohort.recordings is None:
+            return TableRows.of(cohort, settings)
+        return WindowFeatures.of(cohort, settings, pooling="added")
+
+    def paper(self, study: "Study") -> Extras:
+        raise IctalError("classify has no preset.")
+
+    def simulate(self, folder: Path, seed: int, effect: float) -> dict[str, Any]:
+        from ictal.cohorts.simulate.recordings import simulate_recordings
+
+        simulate_recordings(folder, patients=30, seconds=60, effect=effect, seed=seed)
+        return {}

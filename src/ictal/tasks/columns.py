@@ -1,0 +1,77 @@
+"""A table's columns as numbers for a model: its features, and covariates on request."""
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from ictal.cohorts import Cohort
+from ictal.errors import IctalError, listed
+
+RESERVED = ("path", "patient", "label", "start", "state", "split", "site", "text", "block", "recording")
+MOST_LEVELS = 50
+
+# Each column's levels, or None for a column of numbers.
+Columns = dict[str, tuple[str, ...] | None]
+
+
+def plan_columns(cohort: Cohort, names: tuple[str, ...]) -> Columns:
+    plan: Columns = {}
+    for name in names:
+        column = _find(cohort, name, "--covariates names")
+        values = cohort.table[column]
+        if not is_numeric_dtype(values):
+            check_not_mistyped(cohort, column)
+        levels = plan[column] = None if is_numeric_dtype(values) else tuple(sorted(_words(values).dropna().unique()))
+        if levels and len(levels) > MOST_LEVELS:
+            raise IctalError(
+                f"{cohort.source}: `{column}` has {len(levels):,} different texts ({listed(levels, 3)}), and the "
+                f"limit for a covariate is {MOST_LEVELS}. Group them, or leave the column out."
+            )
+    return plan
+
+
+def encode_columns(cohort: Cohort, plan: Columns) -> pd.DataFrame:
+    """Numbers as they are, and a 0/1 column ``name=level`` per level. An empty cell is NaN."""
+    encoded = {}
+    for name, levels in plan.items():
+        column = _find(cohort, name, "this model needs")
+        if levels is None:
+            encoded[name] = _numbers(cohort, column)
+            continue
+        words = _words(cohort.table[column])
+        for level in levels:
+            encoded[f"{name}={level}"] = np.where(words.isna(), np.nan, words.eq(level).to_numpy(bool, na_value=False))
+    values = np.array(list(encoded.values()), dtype=float).reshape(len(encoded), len(cohort.table)).T
+    return pd.DataFrame(np.where(np.isinf(values), np.nan, values), columns=list(encoded))
+
+
+def check_not_mistyped(cohort: Cohort, column: str) -> None:
+    """A column of numbers with a slip in it must not pass for a column of text."""
+    values = cohort.table[column].dropna()
+    if len(values) and pd.to_numeric(values.astype(str).str.replace(",", "."), errors="coerce").notna().mean() > 0.8:
+        _numbers(cohort, column)
+
+
+def _numbers(cohort: Cohort, column: str) -> np.ndarray:
+    values = cohort.table[column]
+    if not is_numeric_dtype(values):
+        parsed = pd.to_numeric(values.astype(str).str.replace(",", "."), errors="coerce")
+        wrong = np.flatnonzero(parsed.isna() & values.notna())
+        if wrong.size or values.astype(str).str.contains(",").any():
+            first = wrong[0] if wrong.size else np.flatnonzero(values.astype(str).str.contains(","))[0]
+            raise IctalError(
+                f"{cohort.source}, row {cohort.lines[first]}: `{column}` is {values.iloc[first]!r}, where a number "
+                "is expected. Correct it, or leave the cell empty."
+            )
+        values = parsed
+    return values.to_numpy(dtype=float, na_value=np.nan)
+
+
+def _words(values: pd.Series) -> pd.Series:
+    return values.astype("string").str.strip().str.casefold()
+
+
+def _find(cohort: Cohort, name: str, why: str) -> str:
+    if (column := name if name in cohort.table else cohort.column(name)) is None:
+        raise IctalError(f"{cohort.source} has no column `{name}`, which {why}. It has {listed(cohort.table.columns)}.")
+    return column

@@ -1,0 +1,102 @@
+"""How files become model input. A model saves its input, so training and ``predict`` take the same path."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+from pydantic import BaseModel, ConfigDict
+
+from ictal.cohorts import Cohort
+from ictal.eeg import Recording
+from ictal.errors import IctalError, counted, listed
+from ictal.evaluation.samples import Samples
+from ictal.findings import Finding
+from ictal.runs.cache import Cache
+from ictal.settings import Settings
+from ictal.tasks.columns import RESERVED, Columns, check_not_mistyped, encode_columns
+
+
+class Input(BaseModel):
+    """Its fields are saved as JSON under ``name``, so both are part of the run format."""
+
+    model_config = ConfigDict(frozen=True)
+    name: ClassVar[str]
+    needs_recordings: ClassVar[bool] = True
+
+    covariates: Columns = {}
+
+    def check(self, recording: Recording) -> None:
+        """Raise if a recording cannot supply this input."""
+
+    @abstractmethod
+    def encode(self, cohort: Cohort, cache: Cache | None) -> Samples:
+        """``x``, and an ``info`` with ``row`` and, for windows, ``start``."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """Sentences for the methods paragraph."""
+
+    def samples(self, cohort: Cohort, cache: Cache | None = None) -> Samples:
+        return self.identified(self.encode(cohort, cache), cohort)
+
+    def identified(self, samples: Samples, cohort: Cohort) -> Samples:
+        """Add each sample's patient and recording, and the covariates."""
+        rows = samples.info["row"].to_numpy()
+        known = cohort.table.reindex(columns=["patient", "path"]).astype("str").iloc[rows]
+        info = samples.info.assign(patient=known["patient"].array, recording=known["path"].array)
+        x = samples.x
+        if self.covariates:
+            x = pd.concat([x, encode_columns(cohort, self.covariates).iloc[rows].reset_index(drop=True)], axis=1)
+        return replace(samples, x=x, info=info if "start" in info else info.assign(start=np.nan))
+
+    def usable(self, cohort: Cohort) -> Cohort:
+        """The cohort without the recordings that cannot supply this input, which become findings."""
+        if self.needs_recordings != (cohort.recordings is not None):
+            wanted = "EEG recordings" if self.needs_recordings else "a table with one row per sample"
+            raise IctalError(f"This model needs {wanted}, and {cohort.source} holds none.")
+        problems = {}
+        for row, recording in enumerate(cohort.recordings or ()):
+            try:
+                self.check(recording)
+            except IctalError as error:
+                problems[row] = str(error)
+        if len(problems) == len(cohort.table):
+            raise IctalError(problems.get(0, f"{cohort.source} has no rows."))
+        kept = cohort.take(np.setdiff1d(np.arange(len(cohort.table)), list(problems)))
+        findings = (Finding("excluded", f"Left out: {problem}") for problem in problems.values())
+        return replace(kept, findings=(*kept.findings, *findings))
+
+
+class TableRows(Input):
+    """Each row of a table is a sample, and its columns of numbers are the features."""
+
+    name = "table"
+    needs_recordings = False
+
+    columns: tuple[str, ...]
+
+    @classmethod
+    def of(cls, cohort: Cohort, settings: Settings) -> tuple["TableRows", list[Finding]]:
+        taken = {*RESERVED, *(cohort.column(name) for name in (*(settings.label or ()), *settings.covariates))}
+        free = cohort.table[[name for name in cohort.table if name not in taken]]
+        numeric = tuple(name for name, dtype in free.dtypes.items() if is_numeric_dtype(dtype))
+        others = free.columns.difference(numeric, sort=False)
+        for name in others:
+            check_not_mistyped(cohort, name)
+        if not numeric and not settings.covariates:
+            raise IctalError(
+                f"{cohort.source} has no `path` column of recordings and no columns of numbers to learn from. "
+                f"It has {listed(cohort.table.columns)}. Columns of text can be used with --covariates."
+            )
+        message = f"Columns of text were not used: {listed(others)}. Name them in --covariates to use them."
+        return cls(columns=numeric), [Finding("unused_columns", message)] if len(others) else []
+
+    def encode(self, cohort: Cohort, cache: Cache | None) -> Samples:
+        x = encode_columns(cohort, dict.fromkeys(self.columns))
+        return Samples(x, pd.DataFrame({"row": np.arange(len(x))}))
+
+    def describe(self) -> str:
+        return f"Each row of the table was one sample, with {counted(len(self.columns), 'numeric feature')}."
