@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from ictal import eeg, features
 from ictal.cohorts import Cohort
@@ -28,7 +29,7 @@ class WindowFeatures(Input):
     preparation: eeg.Preparation
     window_s: float
     features: tuple[str, ...]
-    params: dict[str, dict[str, Any]] = {}
+    params: dict[str, dict[str, Any]] = Field(default_factory=dict)
     pooling: Literal["none", "added", "only"] = "none"
 
     @classmethod

@@ -1,0 +1,81 @@
+import shutil
+
+import edfio
+import numpy as np
+import pandas as pd
+import pytest
+
+import ictal
+from ictal import IctalError
+
+
+@pytest.fixture(scope="module", params=["classify", "screen"])
+def run(request, eeg_cohort, tmp_path_factory):
+    return ictal.study(request.param, eeg_cohort, out=tmp_path_factory.mktemp("run"), folds=3, repeats=1, jobs=1)
+
+
+@pytest.fixture
+def file(eeg_cohort):
+    return eeg_cohort.parent / "eeg" / "sim001.edf"
+
+
+def rewritten(file, path, change):
+    edfio.Edf(change(list(edfio.read_edf(file).signals))).write(path)
+    return path
+
+
+def in_millivolts(signal):
+    name = signal.label.removeprefix("EEG ").replace("T7", "T3").upper()
+    return edfio.EdfSignal(
+        signal.data / 1000,
+        signal.sampling_frequency,
+        label=f"EEG {name}-REF",
+        physical_dimension="mV",
+        physical_range=(-3, 3),
+    )
+
+
+def test_a_new_process_gives_the_same_probabilities_for_other_order_names_and_unit(run, file, tmp_path, command):
+    other = rewritten(file, tmp_path / "other.edf", lambda signals: [in_millivolts(s) for s in reversed(signals)])
+    command("predict", run.folder, other, "-o", tmp_path / "out.csv")
+    expected, found = run.predict(file), pd.read_csv(tmp_path / "out.csv")
+    assert list(found) == list(expected)
+    assert ("start" in found) == (run.results["task"] == "classify")
+    assert found["p_abnormal"].to_numpy() == pytest.approx(expected["p_abnormal"].to_numpy(), abs=1e-6)
+
+
+def test_a_missing_channel_is_named(run, file, tmp_path):
+    lacking = rewritten(file, tmp_path / "lacking.edf", lambda signals: signals[:2] + signals[3:])
+    with pytest.raises(IctalError, match=r"lacking\.edf has no channel T[37]"):
+        run.predict(lacking)
+
+
+def test_in_a_folder_an_unusable_file_is_named_and_the_rest_are_judged(run, file, tmp_path):
+    rewritten(file, tmp_path / "lacking.edf", lambda signals: signals[:2])
+    shutil.copy(file, tmp_path / "whole.edf")
+    table = run.predict(tmp_path)
+    assert set(table["path"]) == {"whole.edf"}
+    assert any("lacking.edf" in finding.message for finding in table.attrs["findings"])
+
+
+def test_a_stretch_of_flat_signal_gets_finite_probabilities(run, file, tmp_path):
+    def flattened(signals):
+        for signal in signals:
+            signal.update_data(np.where(np.arange(len(signal.data)) < 1400, 0, signal.data), keep_physical_range=True)
+        return signals
+
+    assert np.isfinite(run.predict(rewritten(file, tmp_path / "flat.edf", flattened))["p_abnormal"]).all()
+
+
+def test_a_recording_shorter_than_a_window_is_refused(run, file, tmp_path):
+    edf = edfio.read_edf(file)
+    edf.slice_between_seconds(0, 2)
+    edf.write(tmp_path / "short.edf")
+    with pytest.raises(IctalError, match="2 s of unbroken EEG"):
+        run.predict(tmp_path / "short.edf")
+
+
+def test_the_output_never_replaces_an_input(run, eeg_cohort):
+    for out in (eeg_cohort, run.folder / "predictions.csv"):
+        with pytest.raises(IctalError, match="would be lost"):
+            run.predict(eeg_cohort.parent, out)
