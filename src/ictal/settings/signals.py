@@ -1,7 +1,42 @@
-"""Signal settings."""
+"""How recordings are read and filtered."""
 
-from ictal.settings.base import Group
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from ictal.settings.base import Group, Names
+
+Montage = Literal["recorded", "average", "bipolar", "tcp"]
+
+
+def _several(value: Any) -> Any:
+    if isinstance(value, str):
+        return value.split(",")
+    return [value] if isinstance(value, int | float) else value
+
+
+Frequencies = Annotated[tuple[Annotated[float, Field(ge=0)], ...], BeforeValidator(_several)]
 
 
 class SignalSettings(Group):
-    pass
+    channels: Names | None = Field(
+        None, description="Electrodes or pairs to use, such as `C3,C4`; by default those the cohort shares."
+    )
+    montage: Montage | None = Field(
+        None,
+        description="`recorded`, `average`, `bipolar` or `tcp`; by default as recorded where the files agree.",
+    )
+    sfreq: float | None = Field(
+        None, ge=1, le=50_000, description="Sampling rate in Hz; by default the cohort's lowest, or about 256."
+    )
+    highpass_hz: float | None = Field(None, ge=0, description="High-pass edge; 0.5 by default, 0 for none.")
+    lowpass_hz: float | None = Field(
+        None, ge=0, description="Low-pass edge; by default 40% of the sampling rate, 0 for none."
+    )
+    notch_hz: Frequencies | None = Field(
+        None, description="Frequencies to remove; by default 50 and 60 Hz and their harmonics, 0 for none."
+    )
+    filter: bool = Field(True, description="`false` turns every filter off and keeps the recorded rate.")
+    seizure_words: Names | None = Field(
+        None, description="Words that mark a seizure in annotations, in place of `seizure`, `sz`, `crisi`, ..."
+    )

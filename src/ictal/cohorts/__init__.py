@@ -1,0 +1,6 @@
+"""Cohorts: users' tables, the layouts of public corpora, downloads and the simulator."""
+
+from ictal.cohorts.cohort import Cohort
+from ictal.cohorts.reading import read_cohort
+
+__all__ = ["Cohort", "read_cohort"]

@@ -1,0 +1,53 @@
+"""The reserved columns of a cohort's table, brought to one spelling and one type."""
+
+import pandas as pd
+
+from ictal.cohorts import cells
+from ictal.errors import IctalError
+from ictal.settings import Settings
+
+RESERVED = ("path", "patient", "label", "start", "state", "split", "site", "text", "block")
+_SPLITS = dict.fromkeys(("train", "training", "dev", "val", "valid", "validation"), "train") | dict.fromkeys(
+    ("test", "testing", "eval", "evaluation", "holdout"), "test"
+)
+_STATES = dict.fromkeys(("w", "awake", "waking", "wakefulness"), "wake") | {"s": "sleep", "asleep": "sleep"}
+
+
+def has_no_ids(settings: Settings) -> bool:
+    return cells.key(settings.patient) == "none"
+
+
+def text_columns(settings: Settings) -> list[str]:
+    """The columns whose cells are names, even where they look like numbers."""
+    return ["label", "site", "block", "recording", *filter(None, [settings.patient]), *(settings.label or ())]
+
+
+def standardised(table: pd.DataFrame, where: str, settings: Settings) -> pd.DataFrame:
+    """``table``, indexed by row number, with its reserved columns and those that ``settings`` name cleaned."""
+    table = table.rename(columns={found: name for name in RESERVED if (found := cells.find_column(table, name))})
+    if settings.patient and cells.key(settings.patient) != "patient":
+        table = table.drop(columns="patient", errors="ignore")
+        if not has_no_ids(settings) and (found := cells.find_column(table, settings.patient)):
+            table = (
+                table.assign(patient=table[found]) if found in RESERVED else table.rename(columns={found: "patient"})
+            )
+    labels = [found for name in settings.label or () if (found := cells.find_column(table, name))]
+    for name in dict.fromkeys(("patient", "block", "label", "site", "state", "split", *labels)):
+        if name in table:
+            table[name] = cells.unified(table[name], label=name not in ("patient", "block"))
+    if "state" in table and "state" not in labels:
+        table["state"] = table["state"].map(lambda state: _STATES.get(state.lower(), state.lower()), "ignore")
+    if "split" in table:
+        table["split"] = _splits(table["split"], where)
+    # In a table of samples, such as `ictal features` writes, a numeric start is seconds into the recording.
+    if "start" in table and ("path" in table or not pd.api.types.is_numeric_dtype(table["start"])):
+        table["start"] = cells.datetimes(table["start"], where)
+    return table
+
+
+def _splits(column: pd.Series, where: str) -> pd.Series:
+    splits = column.map(lambda split: _SPLITS.get(cells.key(split)), "ignore")
+    if (unknown := column.notna() & splits.isna()).any():
+        line = unknown.idxmax()
+        raise IctalError(f"{where}, row {line}: split is {column[line]!r}. Write train or test, or rename the column.")
+    return splits

@@ -1,0 +1,142 @@
+"""From a table of paths to a cohort: find each file, read its header, and name those that fail."""
+
+import os
+import unicodedata
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+import pandas as pd
+
+from ictal import eeg
+from ictal.cohorts.cohort import Cohort
+from ictal.cohorts.columns import has_no_ids, standardised
+from ictal.errors import IctalError, counted, listed
+from ictal.findings import Finding
+from ictal.progress import track
+from ictal.settings import Settings
+
+MOST_FILES = 1_000_000
+_MOST_EXPLAINED = 10
+
+
+def walk(folder: Path) -> list[str]:
+    """Every visible file below ``folder``, by its relative path. Links are followed, each folder once."""
+    found: list[str] = []
+    seen = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        prefix = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
+        found += [prefix + name for name in names if not name.startswith((".", "~$"))]
+        if len(found) > MOST_FILES:
+            raise IctalError(f"{folder} holds over {MOST_FILES:,} files. Give the folder of the recordings itself.")
+    return sorted(found)
+
+
+def plain_path(text: str) -> str:
+    """A path as typed on any system, with forward slashes."""
+    return str(PurePosixPath(text.strip("\"' ").replace("\\", "/")))
+
+
+class Finder:
+    """Finds the file that a path in a table means, as Windows and macOS would: whatever its letter case."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.absolute()
+        self._entries = cache(self._list)
+
+    def __call__(self, text: str) -> Path:
+        path = self.root / os.path.expanduser(plain_path(text))  # noqa: PTH111 (Path's raises for "~name")
+        if not os.path.lexists(path):
+            found = Path(path.anchor)
+            for part in path.parts[1:]:
+                exact = os.path.lexists(found / part)
+                found /= part if exact else self._entries(found).get(_folded(part), part)
+            path = found
+        return path
+
+    @staticmethod
+    def _list(folder: Path) -> dict[str, str]:
+        names = next(os.walk(folder), ("", [], []))
+        return {_folded(name): name for name in names[1] + names[2]}
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def assemble(where: str, layout: str, root: Path, table: pd.DataFrame, settings: Settings) -> Cohort:
+    """Read the header of each row's ``path``. ``table`` is indexed by row number."""
+    table = standardised(table, where, settings)
+    findings = []
+    if (blank := table["path"].isna()).any():
+        rows = listed(table.index[blank])
+        findings.append(Finding("excluded", f"{where}: left out for having no path: row {rows}."))
+        table = table[~blank]
+    table = table.assign(path=table["path"].map(plain_path))
+    files = table["path"].map(Finder(root))
+    table, repeats = _without_repeats(where, table, files)
+    recordings, absent, failures = {}, [], []
+    for line, name in track(table["path"].items(), "Reading headers" if len(table) > 200 else None, len(table)):
+        if not os.path.exists(files[line]):  # noqa: PTH110 (Path's raises for a name that is too long)
+            absent.append(name)
+            continue
+        try:
+            recordings[line] = eeg.read(files[line])
+        except IctalError as error:
+            failures.append((name, str(error).replace(str(files[line]), name)))
+    findings += repeats + _exclusions(absent, failures)
+    if not recordings:
+        causes = " ".join(finding.message for finding in findings[:3]) or "It lists no file."
+        raise IctalError(f"No recording of {where} can be read. {causes} Paths start from {root.absolute()}.")
+    table = table.loc[list(recordings)]
+    return with_recordings(where, layout, table, tuple(recordings.values()), settings).noting(*findings)
+
+
+def with_recordings(
+    where: str, layout: str, table: pd.DataFrame, recordings: tuple[eeg.Recording, ...], settings: Settings
+) -> Cohort:
+    starts = pd.Series([recording.start for recording in recordings], table.index, "datetime64[us]")
+    if "start" in table:
+        given = table["start"]
+        if (given.dropna() == given.dropna().dt.normalize()).all():  # dates alone: the clock is the header's
+            given = given + (starts - starts.dt.normalize()).fillna(pd.Timedelta(0))
+        starts = given.fillna(starts)
+    return Cohort(
+        where,
+        layout,
+        table.assign(start=starts).reset_index(drop=True),
+        recordings,
+        seizures=(None,) * len(table),
+        lines=tuple(table.index.tolist()),
+        anonymous=has_no_ids(settings),
+    )
+
+
+def _without_repeats(where: str, table: pd.DataFrame, files: pd.Series) -> tuple[pd.DataFrame, list[Finding]]:
+    same = table.assign(path=files.map(os.path.normpath))
+    repeated = same.duplicated()
+    if (clash := same["path"].duplicated() & ~repeated).any():
+        line = clash.idxmax()
+        first = (same["path"] == same["path"][line]).idxmax()
+        raise IctalError(
+            f"{where}, rows {first} and {line}: {table['path'][line]} is listed twice, with different values. "
+            "Keep one row for each recording."
+        )
+    message = f"{where} repeats the row of {listed(table['path'][repeated])}; each was read once."
+    return table[~repeated], [Finding("repaired", message)] if repeated.any() else []
+
+
+def _exclusions(absent: list[str], failures: list[tuple[str, str]]) -> list[Finding]:
+    messages = [f"Left out: {message}" for _, message in failures[:_MOST_EXPLAINED]]
+    if rest := [name for name, _ in failures[_MOST_EXPLAINED:]]:
+        messages.append(
+            f"Also left out as unreadable, {counted(len(rest), 'file')}: {listed(rest, 200)}. "
+            "`ictal inspect` on a file gives the cause."
+        )
+    if absent:
+        messages.append(f"Left out as listed but absent, {counted(len(absent), 'file')}: {listed(absent, 20)}.")
+    return [Finding("excluded", message) for message in messages]

@@ -1,0 +1,231 @@
+"""The one reader and the one writer of users' tables: CSV, TSV, workbooks and Parquet."""
+
+import os
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from pathlib import Path
+from statistics import median_low
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ictal.cohorts import cells, grids
+from ictal.errors import IctalError, listed
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+TABLES = (".csv", ".tsv", *WORKBOOKS, ".parquet")
+MOST_BYTES = 2 * 10**9
+UNNAMED = "Unnamed: "
+_HEADERS = {"path", "patient", "label", "text", "onset", "duration", "participantid"}
+_IDS = ("path", "patient")
+_FORMULA = r"^(\s*[=+@-]|[\t\r])"
+
+
+def read_table(path: str | os.PathLike[str], text: Iterable[str] = ()) -> pd.DataFrame:
+    """A table as people save it. Columns are numbers where all their cells are, else text.
+
+    Titles above the header, empty rows and stray spaces are passed over. Columns named in ``text``, like
+    ``path`` and ``patient``, are never made numbers.
+    """
+    return read_numbered(path, text).reset_index(drop=True)
+
+
+def read_numbered(path: str | os.PathLike[str], text: Iterable[str] = ()) -> pd.DataFrame:
+    """Like ``read_table``, indexed by the number that a spreadsheet shows beside each row."""
+    path = Path(path).expanduser()
+    if not path.is_file():
+        raise IctalError(f"{path} {'is not a file' if path.exists() else 'does not exist'}. Check the path.")
+    try:
+        if (size := path.stat().st_size) > MOST_BYTES:
+            raise IctalError(f"{path} holds {size / 1e9:.1f} GB, and a table may hold 2. Keep fewer rows or columns.")
+        if path.suffix.lower() == ".parquet":
+            return tidy(pd.read_parquet(path, use_threads=False), str(path), text)
+        if path.suffix.lower() in WORKBOOKS:
+            sheets = grids.sheets(path)
+            known = (sheet for sheet in sheets if any(map(_is_known_header, _top(sheet))))
+            return _frame(str(path), next(chain(known, sheets), []), text)
+        grid, separator = grids.text_grid(path)
+        return _frame(str(path), grid, text, separator)
+    except (OSError, pa.ArrowException) as error:
+        raise IctalError(f"{path} cannot be read as a table ({error}). Save it again.") from None
+
+
+def tidy(frame: pd.DataFrame, where: str, text: Iterable[str] = ()) -> pd.DataFrame:
+    """Treat a frame that is already typed as a file would be treated. Its rows are numbered from 1."""
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = frame.reset_index(levels) if levels else frame
+    frame = frame.set_axis(range(1, len(frame) + 1)).set_axis(_names(where, list(frame.columns)), axis=1)
+    ids = set(map(cells.key, (*_IDS, *text)))
+    for name, kind in frame.dtypes.items():
+        if cells.key(name) in ids or kind.kind not in "iufM":
+            written = pa.array([cells.as_text(value).strip() for value in frame[name].tolist()], pa.string())
+            frame[name] = cells.typed(written, text=cells.key(name) in ids).to_pandas().set_axis(frame.index)
+    return frame.dropna(how="all")
+
+
+def _top(grid: grids.Grid) -> list[tuple[str, ...]]:
+    return list(zip(*(map(str.strip, column[: 2 * grids.TOP_ROWS].to_pylist()) for column in grid), strict=True))
+
+
+def _is_known_header(row: Sequence[str]) -> bool:
+    return len(_HEADERS.intersection(cells.key(cell) for cell in row if len(cell) < 30)) > 1
+
+
+def _header_row(top: list[tuple[str, ...]]) -> int:
+    """The first row with our own column names, else the first that is as full as the rows below it."""
+    filled = [sum(map(bool, row)) for row in top]
+    candidates = [number for number, count in enumerate(filled[: grids.TOP_ROWS]) if count]
+    for number in candidates:
+        if _is_known_header(top[number]):
+            return number
+    for number in candidates:
+        below = [count for count in filled[number + 1 :] if count] or [0]
+        named = _HEADERS.intersection(map(cells.key, top[number]))
+        corner = filled[number] > 1 and not top[number][0]  # above a column of row names
+        if not top[number][0].startswith("#") or filled[number] > 1:
+            if named or filled[number] + corner >= max(median_low(below), min(2, max(below))):
+                return number
+    return candidates[0]
+
+
+def _frame(where: str, grid: grids.Grid, text: Iterable[str], separator: str = "") -> pd.DataFrame:
+    top = _top(grid)
+    if not any(map(any, top[: grids.TOP_ROWS])):
+        raise IctalError(f"{where} is empty. Save the table again, with a header row.")
+    first = _header_row(top)
+    columns = [pc.utf8_trim_whitespace(column[first + 1 :]) for column in grid]
+    filled = np.array([pc.binary_length(column).to_numpy() > 0 for column in columns])
+    wanted, repeated = filled.any(axis=0), np.ones(filled.shape[1], bool)
+    for column, name in zip(columns[:4], top[first], strict=False):
+        repeated &= pc.equal(column, name).to_numpy(zero_copy_only=False)
+    wanted &= ~repeated | (len(columns) < 2)  # the header again, where two tables were pasted together
+    lines = np.flatnonzero(wanted) + first + 2
+    last = max(number for number, name in enumerate(top[first]) if name)
+    if separator and (beyond := filled[last + 1 :, wanted].any(axis=0)).any():
+        raise IctalError(
+            f"{where}, row {lines[beyond][0]}: there are more cells than the header has names. "
+            f"Name the last column, or put quotation marks around text that holds {separator!r}."
+        )
+    used = [number for number, name in enumerate(top[first]) if name or filled[number].any()]
+    names = _names(where, [top[first][number] for number in used])
+    columns = [columns[number] if wanted.all() else columns[number].filter(wanted) for number in used]
+    decimal = cells.decimal_mark(pa.array([cell for row in top[first + 1 :] for cell in row[:64]], pa.string()))
+    ids = set(map(cells.key, (*_IDS, *text)))
+    typed = [
+        _typed(column, decimal if separator else None, separator, cells.key(name) in ids)
+        for name, column in zip(names, columns, strict=True)
+    ]
+    return pa.table(typed, names).to_pandas(use_threads=False).set_axis(lines)
+
+
+def _typed(column: pa.Array, decimal: str | None, separator: str, text: bool) -> pa.Array:
+    if decimal == "," and not text and separator != ",":
+        # Beside decimal commas, 1.250 is a thousand and a quarter.
+        grouped = pc.match_substring_regex(column, r"^-?([1-9]\d?\d?(\.\d\d\d)+|\d{0,3})$")
+        column = pc.replace_substring(column, ".", "") if pc.all(grouped).as_py() else column
+    if pc.any(pc.starts_with(column, "'")).as_py():  # undo what write_table does to keep text from running
+        column = pc.replace_substring_regex(column, "^'" + _FORMULA[1:], r"\1")
+    return cells.typed(column, decimal or ("," if separator == ";" else None), text)
+
+
+def _names(where: str, header: list[Any]) -> list[str]:
+    names = [" ".join(cells.as_text(name).split()) or f"{UNNAMED}{number}" for number, name in enumerate(header)]
+    seen: set[str] = set()
+    for name in names:
+        same = cells.key(name) if cells.key(name) in _HEADERS else name
+        if same in seen:
+            raise IctalError(f"{where} has two columns called {name!r}. Rename or remove one.")
+        seen.add(same)
+    return names
+
+
+def write_table(frames: pd.DataFrame | Iterable[pd.DataFrame], path: str | os.PathLike[str]) -> None:
+    """Write CSV, TSV or Parquet, by suffix, a frame at a time. The file appears whole or not at all.
+
+    In CSV and TSV, text that a spreadsheet would run as a formula is led by an apostrophe.
+    """
+    path = Path(path).expanduser()
+    if (suffix := path.suffix.lower()) not in (writable := (".csv", ".tsv", ".parquet")):
+        raise IctalError(f"Ictal cannot write {path}. End the name with one of {listed(writable)}.")
+    tables = map(_arrow, [frames] if isinstance(frames, pd.DataFrame) else frames)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                if suffix == ".parquet":
+                    _write_parquet(tables, file)
+                else:
+                    _write_text(tables, file, "\t" if suffix == ".tsv" else ",")
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise IctalError(
+            f"{path} cannot be written ({error.strerror or error}). Close it if it is open, or choose another place."
+        ) from None
+
+
+def _arrow(frame: pd.DataFrame) -> pa.Table:
+    def column(values: pd.Series) -> pa.Array:
+        if values.dtype.kind != "O":
+            return pa.array(values, from_pandas=True)
+        try:
+            array = pa.array(values, from_pandas=True)
+        except (pa.ArrowInvalid, pa.ArrowTypeError):  # of mixed types
+            array = pa.array([cells.as_text(value) or None for value in values], pa.string())
+        array = array.cast(array.type.value_type) if pa.types.is_dictionary(array.type) else array
+        return array.cast(pa.string()) if array.type in (pa.null(), pa.large_string()) else array
+
+    if (floats := frame.dtypes.map(lambda kind: isinstance(kind, np.dtype) and kind.kind == "f")).sum() > 50:
+        floats &= frame.dtypes == frame.dtypes[floats].iloc[-1]
+    else:
+        floats[:] = False
+    # Taking thousands of columns from pandas one by one costs more than writing them.
+    block = iter(np.ascontiguousarray(frame.loc[:, floats.to_numpy(bool)].to_numpy().T))
+    arrays = [
+        pa.array(next(block), from_pandas=True) if plain else column(frame.iloc[:, number])
+        for number, plain in enumerate(floats)
+    ]
+    return pa.table(arrays, [str(name) for name in frame.columns])
+
+
+def _write_parquet(tables: Iterable[pa.Table], file: Any) -> None:
+    from pyarrow import parquet
+
+    first = next(tables := iter(tables), pa.table({}))
+    texts = [field.name for field in first.schema if pa.types.is_string(field.type)]
+    with parquet.ParquetWriter(file, first.schema, use_dictionary=texts, write_statistics=False) as writer:
+        group: list[pa.Table] = []
+        for table in chain([first], tables):
+            group.append(table if table.schema == first.schema else table.cast(first.schema))
+            if sum(part.num_rows for part in group) * first.num_columns > 2**22:  # small groups read slowly
+                writer.write_table(pa.concat_tables(group))
+                group.clear()
+        if group:
+            writer.write_table(pa.concat_tables(group))
+
+
+def _write_text(tables: Iterable[pa.Table], file: Any, separator: str) -> None:
+    from pyarrow import csv
+
+    def write(table: pa.Table) -> None:
+        texts = {n: _inert(table[n]) for n, kind in enumerate(table.schema.types) if pa.types.is_string(kind)}
+        # Arrow quotes all text or none, and programs that read TSV often know no quoting.
+        quoted = any(pc.any(pc.match_substring_regex(text, f'[{separator}"\r\n]')).as_py() for text in texts.values())
+        style = "needed" if quoted or table.num_columns == 1 else "none"
+        safe = pa.table([texts.get(n, column) for n, column in enumerate(table.columns)], table.column_names)
+        csv.write_csv(safe, file, csv.WriteOptions(include_header=False, delimiter=separator, quoting_style=style))
+
+    for number, table in enumerate(tables):
+        if number == 0:
+            write(pa.table([[name] for name in table.column_names], table.column_names))
+        write(table)
+
+
+def _inert(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    number = pc.match_substring_regex(text, r"^[+-]?\d+(\.\d+)?$")
+    return pc.if_else(number, text, pc.replace_substring_regex(text, _FORMULA, r"'\1"))

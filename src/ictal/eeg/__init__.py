@@ -1,0 +1,23 @@
+"""Recordings, read lazily; channel names, montages, filters and windows. Signals are in microvolts."""
+
+from ictal.eeg.formats import is_recording, read
+from ictal.eeg.harmonising import harmonise
+from ictal.eeg.names import positions
+from ictal.eeg.preparation import Preparation, can_supply, check
+from ictal.eeg.recording import Annotation, Recording
+from ictal.eeg.streaming import prepared, window_starts, windows
+
+__all__ = [
+    "Annotation",
+    "Preparation",
+    "Recording",
+    "can_supply",
+    "check",
+    "harmonise",
+    "is_recording",
+    "positions",
+    "prepared",
+    "read",
+    "window_starts",
+    "windows",
+]

@@ -1,0 +1,227 @@
+"""Choose the one preparation that a cohort's recordings can share, and say what that changed."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import Any
+
+from pydantic import ValidationError
+
+from ictal.eeg import montages, names
+from ictal.eeg.preparation import Preparation
+from ictal.eeg.recording import Recording
+from ictal.errors import IctalError, counted, listed
+from ictal.findings import Finding
+from ictal.settings.signals import SignalSettings
+
+HIGHPASS_HZ = 0.5
+LOWPASS_SHARE = 0.4  # of the rate; the stop band then begins at the Nyquist frequency
+_HIGH_HZ = 300
+_RARE = 0.02  # a channel that this share of the files lacks, or one file, is still used
+_FEW = 0.2  # at most this share of the files is given up for the sake of channels or rate
+
+ChannelSets = Counter[tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class _Choice:
+    montage: str
+    channels: tuple[str, ...]
+    files: int  # that can supply them
+
+
+def harmonise(
+    recordings: Iterable[Recording], settings: SignalSettings, **defaults: Any
+) -> tuple[Preparation, list[Finding]]:
+    """One preparation for all, from the user's ``settings``, else a task's ``defaults``, else the files.
+
+    Defaults give way to what the files hold; settings never do. A few odd files may be unable to supply
+    the result: ``check`` finds them.
+    """
+    recordings = list(recordings)
+    if not recordings:
+        raise IctalError("There is no recording to prepare. Give at least one.")
+    choice, notes = _channels(recordings, settings, defaults)
+    fields, more = _rate_and_filters([recording.sfreq for recording in recordings], settings, defaults)
+    try:
+        preparation = Preparation(**defaults | fields | {"channels": choice.channels, "montage": choice.montage})
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = f"{first['loc'][0]}: " if first["loc"] else ""
+        reason = error.errors()[-1]["msg"].removeprefix("Value error, ")
+        raise IctalError(f"The signal settings do not fit: {where}{reason}. Change that setting.") from None
+    return preparation, [Finding("harmonised", note) for note in notes + more]
+
+
+def _channels(
+    recordings: Sequence[Recording], settings: SignalSettings, defaults: dict[str, Any]
+) -> tuple[_Choice, list[str]]:
+    sets = Counter(tuple(names.in_order(recording.ch_names)) for recording in recordings)
+    montage, asked = settings.montage or defaults.get("montage"), settings.channels or defaults.get("channels")
+    references = Counter(
+        recording.reference or "the amplifier's" for recording in recordings if not _is_bipolar(recording.ch_names)
+    )
+    if settings.channels:
+        paired = any(map(names.pair, settings.channels))
+        montage = settings.montage or ("recorded" if paired else montage)
+        mixed = len(references) > 1 and not paired and len(settings.channels) > 1
+        montage = montage or ("average" if mixed else "recorded")
+        channels = tuple(_pool(sets, montage, asked))
+        choice = _Choice(montage, channels, _supplying(sets, montage, channels))
+    else:
+        choice = _shared(sets, montage, _pool(sets, montage, asked)) if montage or asked else None
+    notes = []
+    if not (choice and choice.channels and choice.files):
+        if settings.channels or settings.montage:
+            raise _unavailable(sets, settings)
+        if choice:
+            notes.append("The task's usual channels cannot be derived from these files, so their own are used.")
+        choice = _automatic(sets, mixed_references=len(references) > 1)
+        asked = None
+    return choice, notes + _channel_notes(sets, choice, references, bool(asked or montage))
+
+
+def _automatic(sets: ChannelSets, mixed_references: bool) -> _Choice:
+    """The usual channels as recorded, unless pairs or the average bring in files that those would lose."""
+    total = sets.total()
+    montage = "average" if mixed_references else "recorded"
+    best = _shared(sets, montage, _pool(sets, montage, None))
+    recorded_pairs = {name for held in sets if _is_bipolar(held) for name in held if names.pair(name)}
+    for other in ("average", None), ("recorded", recorded_pairs):
+        choice = _shared(sets, other[0], _pool(sets, *other))
+        gain = choice.files - best.files
+        if (gain > _RARE * total and len(choice.channels) >= 0.75 * len(best.channels)) or (
+            gain > max(1, _FEW * total) or not best.channels
+        ):
+            best = choice
+    if not best.channels:
+        examples = "; ".join(listed(held, 4) for held, _ in sets.most_common(3))
+        raise IctalError(
+            f"The recordings share no channel (they have {examples}). Study each kind apart, or name the "
+            "channels to use with `channels` in the settings."
+        )
+    return best
+
+
+def _is_bipolar(held: Sequence[str]) -> bool:
+    return 2 * sum(names.pair(name) is not None for name in held) > len(held)
+
+
+def _pool(sets: ChannelSets, montage: str | None, asked: Iterable[str] | None) -> list[str]:
+    """The channels worth trying for a montage, in their final order."""
+    spelled: dict[str, str] = {}
+    held: Counter[str] = Counter()
+    for channels, files in sorted(sets.items()):
+        held.update({spelled.setdefault(name.casefold(), name): files for name in channels})
+    if asked is not None:
+        wanted = [spelled.get(name.casefold()) or names.canonical(name) for name in asked]
+        wanted = names.in_order(wanted) if isinstance(asked, set) else list(dict.fromkeys(wanted))
+        if montage in montages.PAIRS and not any(map(names.pair, wanted)):
+            return [name for name in montages.PAIRS[montage] if set(name.split("-")) <= set(wanted)]
+        return wanted
+    if montage in montages.PAIRS:
+        return list(montages.PAIRS[montage])
+    if montage == "average":
+        return names.in_order({end for name in held for end in names.pair(name) or (name,)})
+    # Any file of electrodes can supply a pair, so a pair counts only where most files hold it themselves.
+    return names.in_order(name for name in held if not names.pair(name) or 2 * held[name] > sets.total())
+
+
+def _supplying(sets: ChannelSets, montage: str, channels: Sequence[str]) -> int:
+    average = montage == "average"
+    return sum(
+        files
+        for held, files in sets.items()
+        if all(montages.terms(held, name, average) is not None for name in channels)
+    )
+
+
+def _shared(sets: ChannelSets, montage: str | None, pool: Sequence[str]) -> _Choice:
+    """The channels of ``pool`` that all files can supply, a few odd files apart."""
+    montage, total = montage or "recorded", sets.total()
+    average = montage == "average"
+    have = {held: {name for name in pool if montages.terms(held, name, average) is not None} for held in sets}
+
+    def lacking(name: str, among: Iterable[tuple[str, ...]]) -> int:
+        return sum(sets[held] for held in among if name not in have[held])
+
+    usual = {name for name in pool if 2 * lacking(name, sets) < total}
+    few = max(1, _FEW * total) if total > 2 else 0
+    regular = [held for held in sets if 2 * len(have[held] & usual) > len(usual)]
+    if total - sum(sets[held] for held in regular) > few:
+        regular = [held for held in sets if have[held] & usual]
+    channels = [name for name in pool if name in usual and lacking(name, regular) <= max(1, _RARE * total)]
+    if sum(sets[held] for held in regular if not have[held].issuperset(channels)) > few:
+        channels = [name for name in channels if not lacking(name, regular)]
+    if len(channels) < (2 if average else 1):
+        return _Choice(montage, (), 0)
+    return _Choice(montage, tuple(channels), _supplying(sets, montage, channels))
+
+
+def _unavailable(sets: ChannelSets, settings: SignalSettings) -> IctalError:
+    held = sets.most_common(1)[0][0]
+    missing = [name for name in settings.channels or () if montages.terms(held, name) is None]
+    what = f"channel {listed(missing)}" if missing else f"the {settings.montage or 'task’s'} montage"
+    return IctalError(
+        f"No recording can supply {what}. Most have {listed(held, 24)}. "
+        "Change `channels` or `montage` in the settings, or leave them out."
+    )
+
+
+def _channel_notes(sets: ChannelSets, choice: _Choice, references: Counter[str], asked: bool) -> list[str]:
+    notes = []
+    derived = sum(files for held, files in sets.items() if _is_bipolar(held) != _is_bipolar(choice.channels))
+    kinds = listed(f"{reference} in {counted(files, 'file')}" for reference, files in references.items())
+    if choice.montage == "average" and not asked:
+        notes.append("The recordings differ in reference, so all were re-referenced to the average.")
+    elif len(references) > 1 and choice.montage == "recorded" and not _is_bipolar(choice.channels):
+        notes.append(f"The recordings keep their different references ({kinds}), which a model can learn.")
+    elif derived and _is_bipolar(choice.channels) and not asked:
+        notes.append(
+            f"The recordings differ in montage, so the bipolar channels of the others were derived by "
+            f"subtraction in {counted(derived, 'file')}."
+        )
+    if len(sets) > 1 and not asked:
+        used = {part.casefold() for name in choice.channels for part in (name, *name.split("-"))}
+        unused = names.in_order({name for held in sets for name in held if name.casefold() not in used})
+        if unused:
+            notes.append(
+                f"The recordings differ in channels. Used: the {counted(len(choice.channels), 'channel')} that "
+                f"{choice.files:,} of {sets.total():,} files share. Not used: {listed(unused, 24)}."
+            )
+    return notes
+
+
+def _rate_and_filters(
+    rates: list[float], settings: SignalSettings, defaults: dict[str, Any]
+) -> tuple[dict[str, Any], list[str]]:
+    slow = [rate for rate in rates if rate < min(median(rates), 256) / 2]
+    odd = len(rates) > 2 and len(slow) <= max(1, _FEW * len(rates))
+    counts = Counter(rate for rate in rates if not (odd and rate in slow))
+    lowest = min(counts)
+    sfreq = settings.sfreq or defaults.get("sfreq") or lowest
+    if settings.filter and not (settings.sfreq or defaults.get("sfreq")) and lowest > _HIGH_HZ:
+        reduced = 250.0 if lowest % 250 == 0 else 256.0
+        sfreq = reduced if (settings.lowpass_hz or 0) <= 0.45 * reduced else lowest
+    band_hz = round(LOWPASS_SHARE * min(sfreq, lowest), 3)
+    lowpass = defaults.get("lowpass_hz", band_hz)
+    if (lowpass and lowpass > 0.45 * min(sfreq, lowest)) or (not lowpass and (len(counts) > 1 or sfreq > lowest)):
+        lowpass = band_hz
+    filters = {
+        "highpass_hz": defaults.get("highpass_hz", HIGHPASS_HZ),
+        "lowpass_hz": lowpass,
+        "notch_hz": defaults.get("notch_hz", "auto"),
+    }
+    for name in filters:
+        if not settings.filter:
+            filters[name] = None
+        elif (given := getattr(settings, name)) is not None:
+            filters[name] = (tuple(filter(None, given)) if name == "notch_hz" else given) or None
+    notes = []
+    if set(counts) != {sfreq}:
+        found = listed(f"{rate:g} Hz ({counted(files, 'file')})" for rate, files in sorted(counts.items()))
+        edge = filters["lowpass_hz"]
+        same = f" and low-pass filtered at {edge:g} Hz, so that the rate leaves no trace" if edge else ""
+        notes.append(f"Recorded at {found}; brought to {sfreq:g} Hz{same if len(counts) > 1 else ''}.")
+    return filters | {"sfreq": sfreq}, notes

@@ -1,0 +1,112 @@
+"""What is done to every recording before a model sees it, and whether a recording allows it."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from ictal.eeg import montages, names
+from ictal.eeg.recording import Recording
+from ictal.errors import IctalError, counted, listed
+from ictal.settings.signals import Montage
+
+MAINS_HZ = (50, 60)
+CAUSAL_ORDER = 2
+_MONTAGES = {
+    "recorded": "as recorded",
+    "average": "re-referenced to their average",
+    "bipolar": "in the longitudinal bipolar montage",
+    "tcp": "in the temporal central parasagittal (TCP) montage",
+}
+
+
+class Preparation(BaseModel):
+    """Channels, rate and filters. A filter that is None is not applied.
+
+    ``channels`` are the names that come out: electrodes, or pairs such as ``Fp1-F7``, which are derived if
+    the file lacks them. ``notch_hz="auto"`` removes both 50 and 60 Hz with their harmonics, so that files
+    from any country are treated alike. Filters are zero-phase windowed sincs whose pass band ends at the
+    given edges, or Butterworth filters, run in both directions, if ``butterworth_order`` is set. ``causal``
+    filters run forwards only.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    channels: tuple[str, ...] = Field(min_length=1)
+    sfreq: float = Field(gt=0)
+    montage: Montage = "recorded"
+    highpass_hz: float | None = Field(None, ge=0.01)
+    lowpass_hz: float | None = Field(None, ge=0.1)
+    notch_hz: Literal["auto"] | tuple[Annotated[float, Field(ge=2)], ...] | None = None
+    butterworth_order: int | None = Field(None, ge=1, le=16)
+    causal: bool = False
+
+    @model_validator(mode="after")
+    def _has_a_pass_band(self) -> Self:
+        for name, edge in (("highpass_hz", self.highpass_hz), ("lowpass_hz", self.lowpass_hz)):
+            if edge and edge > 0.49 * self.sfreq:
+                raise ValueError(f"{name} is {edge:g}, and must be under half the rate of {self.sfreq:g} Hz")
+        if self.highpass_hz and self.lowpass_hz and self.highpass_hz >= self.lowpass_hz:
+            raise ValueError(f"highpass_hz ({self.highpass_hz:g}) must be under lowpass_hz ({self.lowpass_hz:g})")
+        if self.montage == "average" and (len(self.channels) < 2 or any(map(names.pair, self.channels))):
+            raise ValueError(f"the average reference needs two or more electrodes, not {listed(self.channels)}")
+        return self
+
+    @property
+    def notches(self) -> tuple[float, ...]:
+        """The frequencies removed: those that the rate can hold and the low-pass does not already stop."""
+        top = min(self.sfreq / 2, 1.25 * (self.lowpass_hz or self.sfreq))
+        if self.notch_hz == "auto":
+            mains = {float(hz * multiple) for hz in MAINS_HZ for multiple in range(1, 9)}
+            return tuple(sorted(hz for hz in mains if hz < top))
+        return tuple(sorted(hz for hz in set(self.notch_hz or ()) if hz < self.sfreq / 2))
+
+    def describe(self, past: bool = True) -> str:
+        """A sentence for a methods paragraph."""
+        was = "was" if past else "is"
+        derived = self.montage == "recorded" and all(map(names.pair, self.channels))
+        steps = [f"high-pass filtered at {self.highpass_hz:g} Hz"] if self.highpass_hz else []
+        steps += [f"low-pass filtered at {self.lowpass_hz:g} Hz"] if self.lowpass_hz else []
+        steps += [f"notch filtered at {_and([f'{hz:g}' for hz in self.notches])} Hz"] if self.notches else []
+        order = self.butterworth_order
+        kind = f"Butterworth filters of order {order}" if order else "filters" if self.causal else "FIR filters"
+        design = f"{'causal' if self.causal else 'zero-phase'} {kind}"
+        return (
+            f"The EEG ({counted(len(self.channels), 'channel')}: {listed(self.channels, 32)}) {was} analysed at "
+            f"{self.sfreq:g} Hz, {'in bipolar pairs' if derived else _MONTAGES[self.montage]}, "
+            + (f"and {was} {_and(steps)} ({design})." if steps else "without filtering.")
+        )
+
+
+def _and(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def lowest_rate(preparation: Preparation) -> float:
+    """The lowest sampling rate that holds the preparation's pass band."""
+    return min(0.95 * preparation.sfreq, (preparation.lowpass_hz or preparation.sfreq) / 0.45)
+
+
+def check(recording: Recording, preparation: Preparation) -> None:
+    """Raise IctalError unless the recording has the channels and the rate that the preparation needs."""
+    average = preparation.montage == "average"
+    missing = [name for name in preparation.channels if montages.terms(recording.ch_names, name, average) is None]
+    if missing:
+        raise IctalError(
+            f"{recording.path} has no channel {listed(map(names.with_old_name, missing))}, which this model "
+            f"needs. It has {listed(recording.ch_names, 24)}. Export the full montage, or train on fewer "
+            "channels with `channels` in the settings."
+        )
+    if recording.sfreq < lowest_rate(preparation):
+        raise IctalError(
+            f"{recording.path} is sampled at {recording.sfreq:g} Hz, and this model needs at least "
+            f"{lowest_rate(preparation):.0f} Hz. Export it at a higher rate, or train with "
+            f"`sfreq = {recording.sfreq:g}` in the settings."
+        )
+
+
+def can_supply(recording: Recording, preparation: Preparation) -> bool:
+    try:
+        check(recording, preparation)
+    except IctalError:
+        return False
+    return True

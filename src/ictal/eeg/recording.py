@@ -1,0 +1,97 @@
+"""A recording: what its header says, and a way to fetch any part of its samples."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ictal.eeg import names
+from ictal.errors import IctalError, listed
+
+
+class Annotation(NamedTuple):
+    onset_s: float
+    duration_s: float
+    text: str
+
+
+class Source(Protocol):
+    """A format's samples, numbered as they are stored: gaps take no numbers."""
+
+    def read(self, first: int, last: int, rows: Sequence[int]) -> np.ndarray:
+        """Samples ``first`` up to ``last`` of the EEG channels ``rows``, as float64 microvolts."""
+
+    def fingerprint(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class Recording:
+    """The EEG of one file. It holds no open file, so it can be pickled and shared among threads.
+
+    Times are seconds from the first sample. ``segments`` are the stretches recorded without a gap.
+    ``annotations`` is empty, and ``holds_annotations`` false, for formats with no place for them.
+    ``reference`` is "linked ears" or "average" where the channel labels say so, else empty.
+    """
+
+    path: Path
+    sfreq: float
+    ch_names: tuple[str, ...]
+    segments: tuple[tuple[float, float], ...]
+    source: Source = field(repr=False, compare=False)
+    start: datetime | None = None
+    annotations: tuple[Annotation, ...] = field(default=(), repr=False)
+    repairs: tuple[str, ...] = ()
+    reference: str = ""
+    holds_annotations: bool = False
+
+    @property
+    def duration_s(self) -> float:
+        """Recorded seconds, without the gaps."""
+        return self.offsets[-1] / self.sfreq
+
+    @cached_property
+    def offsets(self) -> tuple[int, ...]:
+        """The number of each segment's first stored sample, then the count of all samples."""
+        return (0, *accumulate(round((end - start) * self.sfreq) for start, end in self.segments))
+
+    def data(
+        self, start_s: float = 0, stop_s: float | None = None, channels: Iterable[str] | None = None
+    ) -> np.ndarray:
+        """The samples recorded between two times, unfiltered, as (channels, times) microvolts.
+
+        Nothing stands in for a gap: the samples on either side of one are returned end to end.
+        """
+        rows = list(range(len(self.ch_names))) if channels is None else self._rows(channels)
+        first = self._sample(start_s)
+        last = self.offsets[-1] if stop_s is None else self._sample(stop_s)
+        return self.source.read(first, last, rows) if last > first else np.empty((len(rows), 0))
+
+    def fingerprint(self) -> str:
+        """A hash of the content of the recording's files."""
+        return self.source.fingerprint()
+
+    def _sample(self, time_s: float) -> int:
+        starts, ends = np.array(self.segments).T
+        return int(np.round((np.clip(time_s, starts, ends) - starts) * self.sfreq).sum())
+
+    def _rows(self, channels: Iterable[str]) -> list[int]:
+        rows = []
+        for name in [channels] if isinstance(channels, str) else channels:
+            if (row := names.locate(name, self.ch_names)) is None:
+                raise IctalError(f"{self.path} has no channel {name}. It has {listed(self.ch_names, 30)}.")
+            rows.append(row)
+        return rows
+
+
+def hash_files(paths: Iterable[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
