@@ -38,6 +38,7 @@ def study(
     window: Window = None,
     preset: Annotated[str | None, text("paper", "Add the paper's own protocol.")] = None,
     trials: Annotated[int | None, text("N", "Settings tried when a model is tuned.")] = None,
+    outcome_cut: Annotated[str | None, text("GRADE", "The worst outcome that counts as seizure-free.")] = None,
     test: Annotated[str | None, text("DATA", "An external cohort to test on.")] = None,
     init: Annotated[str | None, text("RUN", "Fine-tune the network of an earlier run.")] = None,
     config: Config = None,

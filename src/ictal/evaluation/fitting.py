@@ -62,12 +62,15 @@ class Fitted:
 
     def probabilities(self, x: pd.DataFrame, batch: int = 20_000) -> np.ndarray:
         """An array of shape (samples, classes)."""
+        parts = [self.estimator.predict_proba(x.iloc[first : first + batch]) for first in range(0, len(x), batch)]
+        return self.corrected(np.concatenate(parts))
+
+    def corrected(self, own: np.ndarray) -> np.ndarray:
+        """From the estimator's own probabilities of the classes it saw."""
         prior = np.asarray(self.prior)
         seen = prior > 0
-        p = np.zeros((len(x), len(prior)))
-        for first in range(0, len(x), batch):
-            p[first : first + batch, seen] = self.estimator.predict_proba(x.iloc[first : first + batch])
-        p[:, seen] = np.maximum(p[:, seen], 1e-12) * (np.asarray(self.prevalence)[seen] / prior[seen])
+        p = np.zeros((len(own), len(prior)))
+        p[:, seen] = np.maximum(own, 1e-12) * (np.asarray(self.prevalence)[seen] / prior[seen])
         # Rounded, so that a model with nothing to say gives ties and not an order made of rounding errors.
         return np.round(p / p.sum(axis=1, keepdims=True), 12)
 
@@ -83,7 +86,11 @@ class Fitted:
 
 
 def fit(learner: Learner, samples: Samples, rows: np.ndarray, prevalence: np.ndarray | None = None) -> Fitted:
-    """Choose, tune and fit on ``rows``. Probabilities refer to ``prevalence``, by default that of ``rows``."""
+    """Choose, tune and fit on ``rows``. Probabilities refer to ``prevalence``, by default that of ``rows``.
+
+    An estimator that tunes itself may leave its choices in ``chosen_``, and its own inner out-of-fold
+    probabilities in ``held_out_``, which spares ``decide`` a second round of fits and is not kept.
+    """
     prevalence = samples.prevalence(rows) if prevalence is None else prevalence
     chosen: dict[str, Any] = {}
     if learner.candidates:
@@ -97,18 +104,23 @@ def fit(learner: Learner, samples: Samples, rows: np.ndarray, prevalence: np.nda
             parameters = learner.search(learner.estimator, x, y, groups, complete, learner.seed)
             learner = replace(learner, estimator=clone(learner.estimator).set_params(**parameters))
             chosen |= parameters
-    plain = replace(learner, search=None, decide=None)
-    decision = {}
-    if learner.decide:
-        inner = _inner_probabilities(plain, samples, rows, prevalence)
-        decision = learner.decide(inner, Samples(samples.x.iloc[rows, :0], _info(samples, rows), samples.classes))
 
     x, y, groups = _training_set(samples, rows)
     estimator = fit_estimator(learner.estimator if y.max() > 0 else DummyClassifier(), x, y, groups)
     prior = samples.prevalence(rows[samples.learnable[rows]])
     if _balances_classes(estimator):
         prior = (prior > 0) / np.count_nonzero(prior)
-    return Fitted(estimator, samples.classes, tuple(prior.tolist()), tuple(prevalence.tolist()), decision, chosen)
+    chosen |= getattr(estimator, "chosen_", {})
+    fitted = Fitted(estimator, samples.classes, tuple(prior.tolist()), tuple(prevalence.tolist()), chosen=chosen)
+    held_out = vars(estimator).pop("held_out_", None)
+    if not learner.decide:
+        return fitted
+    if held_out is not None and len(held_out) == len(rows) and not learner.smooth:
+        inner = fitted.corrected(held_out)
+    else:
+        inner = _inner_probabilities(replace(learner, search=None, decide=None), samples, rows, prevalence)
+    described = Samples(samples.x.iloc[rows, :0], _info(samples, rows), samples.classes)
+    return replace(fitted, decision=learner.decide(inner, described))
 
 
 def predict(learner: Learner, fitted: Fitted, samples: Samples, rows: np.ndarray) -> np.ndarray:

@@ -32,7 +32,7 @@ class Calibrated(ClassifierMixin, BaseEstimator):
             if len(np.unique(y[fold.train])) == k:
                 inner = fit_estimator(self.estimator, _safe_indexing(x, fold.train), y[fold.train], groups[fold.train])
                 scores[fold.test] = _scores(inner, _safe_indexing(x, fold.test))
-        self.slope_, self.offset_ = _platt(scores, y)
+        self.slope_, self.offset_ = platt(scores, y)
         self.estimator_ = fit_estimator(self.estimator, x, y, groups)
         return self
 
@@ -50,7 +50,8 @@ def _scores(estimator: Any, x: Any) -> np.ndarray:
     return np.column_stack([-scores, scores]) / 2 if scores.ndim == 1 else scores
 
 
-def _platt(scores: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
+def platt(scores: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
+    """The slope and offsets that turn ``scores`` (samples, classes) into probabilities through a softmax."""
     k = scores.shape[1]
     doubt = (1 / (np.bincount(y) + 2))[y, None]  # Platt's soft targets keep the slope finite
     targets = np.where(np.eye(k, dtype=bool)[y], 1 - doubt, doubt / (k - 1))

@@ -28,6 +28,10 @@ def custom_model(classifier: Any, kind: str = "features") -> Model:
         own = clone(classifier).set_params(**seeds, **threads)
         if kind == "features":
             own = Pipeline([("fill", FillGaps()), ("model", own)])
+        elif kind == "text":
+            from ictal.models.own_text import reading_text
+
+            own = reading_text(own)
         return own if hasattr(own, "predict_proba") else Calibrated(own, random_state=settings.seed)
 
     parts = [type(part).__name__ for part in (classifier, *parameters.values())]

@@ -1,5 +1,6 @@
-"""The default for windows and tables: extra trees and logistic regression, which err in different ways."""
+"""The default for windows and tables: three models that err in different ways."""
 
+from collections import defaultdict
 from typing import Any, Self
 
 import numpy as np
@@ -7,12 +8,20 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 
+from ictal.features import parse_column
 from ictal.models.registry import Model
-from ictal.models.scaling import RobustScale
+from ictal.models.scaling import RobustScale, scaled
+
+_LINEAR_WEIGHT = 0.2
+_MOST_ROWS = 20_000  # per tree, which bounds the time of a fit and the size of the saved model
 
 
 class Ensemble(ClassifierMixin, BaseEstimator):
-    """The mean of two models' probabilities, both on robustly scaled features."""
+    """A weighted mean of extra trees, logistic regression, and extra trees that judge each channel alone.
+
+    The last are shared by all channels and averaged over them, so they learn a pattern wherever it shows,
+    and from many times the rows. They take half of the trees' weight where columns name several channels.
+    """
 
     def __init__(self, *, n_estimators: int = 200, random_state: int = 0) -> None:
         self.n_estimators = n_estimators
@@ -21,20 +30,44 @@ class Ensemble(ClassifierMixin, BaseEstimator):
     def fit(self, x: Any, y: np.ndarray) -> Self:
         self.scale_ = RobustScale().fit(x)
         z = self.scale_.transform(x)
-        self.trees_ = ExtraTreesClassifier(self.n_estimators, random_state=self.random_state).fit(z, y)
-        self.linear_ = LogisticRegression(C=10 / z.shape[1], max_iter=1000).fit(z, y)
+        capped = {"bootstrap": True, "max_samples": _MOST_ROWS} if len(y) > _MOST_ROWS else {}
+        self.trees_ = ExtraTreesClassifier(self.n_estimators, random_state=self.random_state, **capped).fit(z, y)
+        self.linear_ = LogisticRegression(C=min(1, 200 / z.shape[1]), max_iter=2000).fit(z, y)
         self.classes_ = self.trees_.classes_
+        self.channels_ = _channel_columns(getattr(x, "columns", ()))
+        if len(self.channels_):
+            # Every sample gives the same number of channels, drawn at random if all would be too many.
+            rng = np.random.default_rng(self.random_state)
+            drawn = rng.random((len(y), len(self.channels_))).argsort(axis=1)[:, : max(1, _MOST_ROWS // len(y))]
+            rows = np.asarray(x)[np.arange(len(y))[:, None, None], self.channels_[drawn]]
+            shared = ExtraTreesClassifier(60, min_samples_leaf=5, random_state=self.random_state, **capped)
+            self.shared_ = scaled(shared).fit(rows.reshape(-1, rows.shape[-1]), np.repeat(y, drawn.shape[1]))
         return self
 
     def predict_proba(self, x: Any) -> np.ndarray:
         z = self.scale_.transform(x)
-        return (self.trees_.predict_proba(z) + self.linear_.predict_proba(z)) / 2
+        trees = self.trees_.predict_proba(z)
+        if len(self.channels_):
+            rows = np.asarray(x)[:, self.channels_].reshape(-1, self.channels_.shape[1])
+            trees = (trees + self.shared_.predict_proba(rows).reshape(len(z), len(self.channels_), -1).mean(axis=1)) / 2
+        return (1 - _LINEAR_WEIGHT) * trees + _LINEAR_WEIGHT * self.linear_.predict_proba(z)
 
     def predict(self, x: Any) -> np.ndarray:
         return self.classes_[self.predict_proba(x).argmax(axis=1)]
 
 
+def _channel_columns(columns: Any) -> np.ndarray:
+    """Column positions, shaped (channels, values); empty unless several channels have the same values."""
+    found: dict[str, dict[tuple[str, str], int]] = defaultdict(dict)
+    for position, column in enumerate(columns):
+        if (parsed := parse_column(column)) and len(parsed[0]) == 1:
+            found[parsed[0][0]][parsed[1:]] = position
+    shared = sorted(set.intersection(*map(set, found.values()))) if len(found) > 1 else []
+    return np.array([[values[name] for name in shared] for values in found.values() if shared], dtype=int)
+
+
 ENSEMBLE = Model(
-    "the mean of extremely randomised trees and ridge logistic regression on robustly scaled features",
+    "a weighted mean of extremely randomised trees (on all features, and where there are channels, on each channel "
+    "alone) and ridge logistic regression, on robustly scaled features",
     lambda settings: Ensemble(random_state=settings.seed),
 )

@@ -23,8 +23,7 @@ MODELS = {
     "adaboost": "ictal.models.classic:ADABOOST",
     "xgboost": "ictal.models.classic:XGBOOST",
     "tabpfn": "ictal.models.tabpfn:TABPFN",
-    "detector": "ictal.models.timeline:DETECTOR",
-    "forecaster": "ictal.models.timeline:FORECASTER",
+    "blend": "ictal.models.timeline:BLEND",
     "xgboost_optuna": "ictal.models.xgboost_search:XGBOOST_OPTUNA",
     "shallow": "ictal.models.networks:SHALLOW",
     "deep": "ictal.models.networks:DEEP",
@@ -33,6 +32,11 @@ MODELS = {
     "risk": "ictal.models.risk:RISK",
     "mlp": "ictal.models.mlp:MLP",
     "phrases": "ictal.models.phrases:PHRASES",
+    **{
+        f"{words}_{classifier}": f"ictal.models.representations:{words.upper()}_{classifier.upper()}"
+        for words in ("bag", "mean", "tfidf")
+        for classifier in ("logistic", "linear_svm", "rbf_svm", "cubic_svm")
+    },
 }
 
 
@@ -41,7 +45,7 @@ class Model:
     """What a study needs to know about a kind of classifier.
 
     ``description`` completes "The model was ...". ``build`` is called before any work starts, and raises if
-    the model cannot run. ``input`` is ``features``, ``signals`` or ``text``. ``holds_rows`` marks a model that
+    the model cannot run. ``input`` is its kind of input, such as ``features``. ``holds_rows`` marks a model that
     keeps training samples. ``processes`` marks one that holds the GIL or draws from a global random generator.
     """
 

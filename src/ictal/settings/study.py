@@ -27,7 +27,10 @@ class StudySettings(Group):
     window: float | None = Field(None, gt=0, le=3600, description="Window length in seconds.")
     folds: int = Field(5, ge=2, le=1000, description="Folds of the cross-validation.")
     repeats: int | None = Field(
-        None, ge=1, le=100, description="Times the folds are redrawn; 3 for up to 1,000 samples, else 1."
+        None,
+        ge=1,
+        le=100,
+        description="Times the folds are redrawn; 3 for up to 1,000 samples, else (and for networks) 1.",
     )
     inner_folds: int = Field(3, ge=2, le=100, description="Folds for choices made inside a training fold.")
     trials: int | None = Field(

@@ -56,6 +56,10 @@ class Task(ABC):
     level: ClassVar[str] = "sample"  # of the headline
     positives: ClassVar[tuple[str, ...]] = ()  # class names that are the positive one by convention
 
+    def models(self, settings: Settings) -> tuple[str, ...]:
+        """The names of the models to score, the primary one first."""
+        return settings.models or (self.default_model,)
+
     def cohort(self, cohort: Cohort, settings: Settings) -> tuple[Cohort, tuple[str, ...]]:
         """The rows that take part, with their labels cleaned, and the targets' names."""
         return with_clean_labels(cohort, settings)

@@ -82,7 +82,11 @@ def labelled(
         info["label"] = cohort.table[target].array.take(rows)
     if "train" not in info:
         info["train"] = True
-    info["unit"] = _joined(info["unit"] if "unit" in info else _sources(info, cohort), twins[rows])
+    if "unit" in info or cohort.anonymous:
+        units = info["unit"] if "unit" in info else _sources(info, cohort)
+        info["unit"] = _joined(units, units, twins, rows)
+    else:  # a patient is linked through all their rows, whichever of them the samples stand for
+        info["unit"] = _joined(info["patient"], cohort.table["patient"], twins, np.arange(len(twins)))
     info["twin"] = info.groupby([twins[rows], info["start"].fillna(0)], sort=False).ngroup()
     _check_classes(info["label"], target, cohort.source)
     samples = replace(samples, info=info, classes=_ordered(info["label"], positive, positives))
@@ -139,9 +143,7 @@ def _ordered(labels: pd.Series, positive: str | None, positives: tuple[str, ...]
 
 
 def _sources(info: pd.DataFrame, cohort: Cohort) -> pd.Series:
-    """The patient, else the finest known source, else contiguous rows within a class."""
-    if not cohort.anonymous:
-        return info["patient"]
+    """The finest known source, else contiguous rows within a class."""
     if "block" in cohort.table:
         return pd.Series(cohort.table["block"].array.take(info["row"].to_numpy())).astype(str)
     if cohort.recordings is not None:
@@ -151,10 +153,12 @@ def _sources(info: pd.DataFrame, cohort: Cohort) -> pd.Series:
     return "block " + (runs.ngroup() * BLOCKS_PER_CLASS + block + 1).astype(str).str.zfill(2)
 
 
-def _joined(units: pd.Series, twins: np.ndarray) -> np.ndarray:
-    """Units that share a copy become one, under the first one's name."""
-    codes, names = pd.factorize(units, sort=True)
+def _joined(units: pd.Series, owners: pd.Series, twins: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """``units``, with those that own copies of one another merged under the first name. ``owners`` own ``rows``."""
+    names = pd.Index(sorted({*units.unique(), *owners.unique()}))
+    copied = np.bincount(twins)[twins[rows]] > 1
+    ends = names.get_indexer(owners[copied]), len(names) + twins[rows][copied]
     size = len(names) + twins.max() + 1
-    links = coo_array((np.ones(len(codes)), (codes, len(names) + twins)), shape=(size, size))
-    component = connected_components(links, directed=False)[1][: len(names)]
-    return pd.Series(names).groupby(component).transform("first").to_numpy(dtype=object)[codes]
+    component = connected_components(coo_array((np.ones(copied.sum()), ends), shape=(size, size)), directed=False)[1]
+    merged = pd.Series(names).groupby(component[: len(names)]).transform("first")
+    return merged.to_numpy(dtype=object)[names.get_indexer(units)]

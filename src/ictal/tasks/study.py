@@ -38,7 +38,7 @@ class Entry:
 
 def line_up(task: Task, settings: Settings, own: dict[str, Any]) -> dict[str, Entry]:
     """The models by name, the primary one first; ``own`` holds users' classifiers. Fails before any work."""
-    names = list(dict.fromkeys(n if n in own else _spelled(n) for n in settings.models or (task.default_model,)))
+    names = list(dict.fromkeys(n if n in own else _spelled(n) for n in task.models(settings)))
     entries = {}
     for name in names:
         if name == "best":

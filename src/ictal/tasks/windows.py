@@ -19,6 +19,7 @@ from ictal.tasks.inputs import Input
 
 WINDOW_S = 5.0
 _WINDOWS_PER_JOB = 360
+_ELECTRODES_FOR_AVERAGE = 8
 
 
 class WindowFeatures(Input):
@@ -116,6 +117,15 @@ class WindowFeatures(Input):
                 table = pd.concat([table, features.pool_channels(table)], axis=1)
             tables.append(table)
         return _stacked(tables)
+
+
+def average_reference(cohort: Cohort, settings: Settings) -> dict[str, Any]:
+    """Signal defaults that take out the recording reference and its artefacts, given enough electrodes."""
+    enough = [
+        sum("-" not in name for name in settings.channels or recording.ch_names) >= _ELECTRODES_FOR_AVERAGE
+        for recording in cohort.recordings or ()
+    ]
+    return {"montage": "average"} if settings.filter and 2 * sum(enough) > len(enough) else {}
 
 
 def undefined_findings(x: pd.DataFrame, paths: np.ndarray, noun: str) -> tuple[Finding, ...]:
