@@ -10,11 +10,11 @@ RESERVED = ("path", "patient", "label", "start", "state", "split", "site", "text
 _SPLITS = dict.fromkeys(("train", "training", "dev", "val", "valid", "validation"), "train") | dict.fromkeys(
     ("test", "testing", "eval", "evaluation", "holdout"), "test"
 )
-_STATES = dict.fromkeys(("w", "awake", "waking", "wakefulness"), "wake") | {"s": "sleep", "asleep": "sleep"}
+_STATES = dict.fromkeys(("awake", "waking", "wakefulness"), "wake") | {"asleep": "sleep"}
 
 
 def has_no_ids(settings: Settings) -> bool:
-    return cells.key(settings.patient) == "none"
+    return cells.key(settings.patient or "") == "none"
 
 
 def text_columns(settings: Settings) -> list[str]:

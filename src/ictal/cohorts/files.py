@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 import pandas as pd
 
 from ictal import eeg
+from ictal.cohorts import cells
 from ictal.cohorts.cohort import Cohort
 from ictal.cohorts.columns import has_no_ids, standardised
 from ictal.errors import IctalError, counted, listed
@@ -119,7 +120,11 @@ def with_recordings(
 def _without_repeats(where: str, table: pd.DataFrame, files: pd.Series) -> tuple[pd.DataFrame, list[Finding]]:
     same = table.assign(path=files.map(os.path.normpath))
     repeated = same.duplicated()
-    if (clash := same["path"].duplicated() & ~repeated).any():
+    # Parts of one long file, such as its wake and its sleep, may have a row each if they agree on whose it is.
+    part = cells.find_column(table, "start_s")
+    whose = [name for name in ("path", "patient", "label", "split") if name in same]
+    repeated_part = same.duplicated(whose) & ~same.duplicated(["path", part]) if part else False
+    if (clash := ~(repeated | repeated_part) & same["path"].duplicated()).any():
         line = clash.idxmax()
         first = (same["path"] == same["path"][line]).idxmax()
         raise IctalError(

@@ -22,29 +22,29 @@ def from_table(cohort: Cohort, path: Path) -> Cohort:
     if not (column := cells.find_column(table, "path")):
         raise IctalError(f"{path} needs the columns path, onset and duration. It has {listed(table.columns)}.")
     onsets, durations = spans(table, str(path))
-    rows = {os.path.normpath(recording.path): row for row, recording in enumerate(cohort.recordings or ())}
+    paths = [os.path.normpath(recording.path) for recording in cohort.recordings or ()]
+    found: dict[str, list[tuple[float, float]]] = {file: [] for file in paths}
     by_name = defaultdict(list)
-    for file, row in rows.items():
+    for file in found:
         for name in (Path(file).name, Path(file).stem):
-            by_name[name.casefold()].append(row)
-    found: list[list[tuple[float, float]]] = [[] for _ in cohort.table.index]
+            by_name[name.casefold()].append(file)
     strays = []
     for line, name, onset, duration in zip(table.index, table[column], onsets, durations.fillna(0), strict=True):
         if not isinstance(name, str):
             raise IctalError(f"{path}, row {line}: the path is empty. Name the recording in every row.")
         file = os.path.normpath(find(name))
-        matches = [rows[file]] if file in rows else by_name.get(plain_path(name).casefold(), [])
+        matches = [file] if file in found else by_name.get(plain_path(name).casefold(), [])
         if len(matches) != 1:
             strays.append(f"{name} (row {line})")
         elif onset == onset:  # a row without an onset says that the recording was reviewed
             found[matches[0]].append((onset, onset + duration))
-    if strays and not any(found) and len(strays) == len(table) and cohort.layout == "cohort":
+    if len(strays) == len(table) > 0 and not any(find(name).is_file() for name in table[column]):
         raise IctalError(
             f"{path} names no recording of {cohort.source}: {listed(strays, 3)}. Write the paths as they are "
             f"written there, such as {cohort.table['path'][0]}."
         )
     message = f"{path.name} lists seizures in recordings that were not read: {listed(strays, 20)}."
-    cohort = replace(cohort, seizures=tuple(map(tuple, found)))
+    cohort = replace(cohort, seizures=tuple(tuple(found[file]) for file in paths))
     return cohort.noting(Finding("excluded", message)) if strays else cohort
 
 

@@ -85,9 +85,8 @@ def _header_row(top: list[tuple[str, ...]]) -> int:
         below = [count for count in filled[number + 1 :] if count] or [0]
         named = _HEADERS.intersection(map(cells.key, top[number]))
         corner = filled[number] > 1 and not top[number][0]  # above a column of row names
-        if not top[number][0].startswith("#") or filled[number] > 1:
-            if named or filled[number] + corner >= max(median_low(below), min(2, max(below))):
-                return number
+        if named or filled[number] + corner >= max(median_low(below), min(2, max(below))):
+            return number
     return candidates[0]
 
 

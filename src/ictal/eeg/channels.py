@@ -20,7 +20,7 @@ _NOT_EEG = re.compile(
     r"(?:ger|s|[lr])?(?![a-z])|\$|^pol (?:e|x\d+|pg\d)\b",
     re.IGNORECASE,
 )
-_TEN_TWENTY = {"Fp1", "Fp2", "Fz", "Cz", "Pz", "O1", "O2"} | set("F3 F4 F7 F8 C3 C4 T7 T8 P3 P4 P7 P8".split())  # noqa: SIM905
+_CONTACT = re.compile(r"(?!(?:eeg|pol|x|ch|chan|channel)[\W_]*\d)(\D+)\d+(?:-\D*\d+)?", re.IGNORECASE)
 # The micro sign, as Latin-1 shows its bytes in each encoding that headers use.
 _MICRO = ("u", "micro", "µ", "μ", "âµ", "î¼", "\x83ê", "æ")
 _PREFIXES = dict.fromkeys(_MICRO, 1.0) | {"": 1e6, "m": 1e3, "milli": 1e3, "n": 1e-3, "nano": 1e-3}
@@ -79,10 +79,10 @@ def select(where: str, signals: Sequence[Signal], peek: Callable[[Sequence[int]]
 
     repairs = []
     if unknown := [row for row in rows if _factor(signals[row].unit) is None]:
-        faint = _check_microvolts(where, signals, unknown, amplitudes(peek(unknown)))
-        rows = keep(rows, lambda row: row not in faint, "for an unknown unit and too small an amplitude")
+        odd = _check_microvolts(where, signals, unknown, amplitudes(peek(unknown)))
+        rows = keep(rows, lambda row: row not in odd, "for an unknown unit and an amplitude unlike the others'")
         repairs.append(
-            f"No known unit is given for {listed(named[row] for row in unknown if row not in faint)}; "
+            f"No known unit is given for {listed(named[row] for row in unknown if row not in odd)}; "
             "read as microvolts, which the amplitude bears out."
         )
     repairs += [f"Left out {why}: {listed(labels, 40)}." for why, labels in left_out.items() if labels]
@@ -107,7 +107,8 @@ def _name_eeg(signals: Sequence[Signal]) -> dict[int, str]:
     scalp = {row: name for row, label in labels.items() if (name := names.standard(label))}
     voltages = {row for row in labels if _factor(signals[row].unit)}
     others = (voltages or set(labels)) - set(scalp)
-    if len(scalp) < len(others) and len(_TEN_TWENTY & set(scalp.values())) < 16:
+    shafts = Counter(match[1] for row in others if (match := _CONTACT.fullmatch(names.strip(labels[row])[0])))
+    if not scalp or sum(contacts for contacts in shafts.values() if contacts > 3) > len(scalp):
         # On a depth electrode called T, contact T3 is not the scalp's T7: names stay as they are.
         return {row: names.strip(label)[0] for row, label in labels.items() if row in others or row in scalp}
     for row, label in labels.items():
@@ -123,7 +124,7 @@ def _factor(unit: str) -> float | None:
 
 
 def _check_microvolts(where: str, signals: Sequence[Signal], rows: list[int], sizes: np.ndarray) -> set[int]:
-    """Refuse amplitudes that EEG in microvolts does not have; return single channels far below the rest."""
+    """Refuse amplitudes that EEG in microvolts does not have; return single channels far from the rest."""
     low, high = _PLAUSIBLE_UV
     usual = np.median(sizes[sizes > 0]) if sizes.any() else 0
     if not low <= usual <= high:
@@ -133,7 +134,7 @@ def _check_microvolts(where: str, signals: Sequence[Signal], rows: list[int], si
             f"{listed(signals[row].label for row in rows)}, and an amplitude of {usual:.3g} is not that of EEG "
             f"in microvolts ({low:g} to {high:g}). Export it again with the unit set to uV, mV or V."
         )
-    return {row for row, size in zip(rows, sizes, strict=True) if 0 < size < min(low, usual / 50)}
+    return {row for row, size in zip(rows, sizes, strict=True) if size > 0 and not min(low, usual / 50) < size < max(high, usual * 200)}
 
 
 def _check_limits(where: str, channels: int, sfreq: float) -> None:

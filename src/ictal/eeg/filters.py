@@ -29,6 +29,37 @@ class Plan:
 
     def apply(self, block: np.ndarray, shift: float) -> np.ndarray:
         """Filter (channels, n_in) float64, as if it began ``shift`` input samples later."""
+        ratio, good = self.n_in / self.n_out, None
+        if not usable(np.array([block.min(), block.max()])).all():
+            # The filter sees the last good value held; the bad samples stay NaN, and no others become so.
+            good = usable(block)
+            held = np.maximum.accumulate(np.where(good, np.arange(self.n_in), good.argmax(axis=1)[:, None]), axis=1)
+            block = np.take_along_axis(np.where(good, block, 0), held, axis=1)
+        out = self._convolve(block, shift)
+        # Rounding would turn a disconnected electrode's flat line into noise, whose features look real.
+        before, after = self.lead * ratio, (self.n_out - self.hop - self.lead) * ratio
+        probes = np.diff(block[:, :: max(1, int((before + after) / 5))]) == 0
+        for row in np.flatnonzero((probes[:, :-2] & probes[:, 1:-1] & probes[:, 2:]).any(axis=1)):
+            flat = np.flatnonzero(~self._near(np.diff(block[row], prepend=block[row, 0]) != 0, before, after))
+            out[row, flat] = self._level * block[row, ((self.lead + flat) * ratio).astype(int)]
+        if good is not None:
+            half = max(0.5, ratio / 2)
+            out[self._near(~good, half - shift, half + shift)] = np.nan
+        return out
+
+    @property
+    def _level(self) -> float:
+        """The gain at 0 Hz."""
+        return round(float(self.response[0].real) / self.n_out)
+
+    def _near(self, marked: np.ndarray, before: float, after: float) -> np.ndarray:
+        """For each output sample, whether a marked input sample lies within this many of it."""
+        counts = np.insert(np.cumsum(marked, axis=-1), 0, 0, axis=-1)
+        centres = (self.lead + np.arange(self.hop)) * self.n_in / self.n_out
+        low, high = (np.clip(np.ceil(centres + side), 0, self.n_in).astype(int) for side in (-before, after))
+        return counts[..., high] > counts[..., low]
+
+    def _convolve(self, block: np.ndarray, shift: float) -> np.ndarray:
         # Single precision is twice as fast, and exact enough once the offset is out of the way.
         offset = block[:, :1]
         centred = np.subtract(block, offset, out=np.empty(block.shape, np.float32), casting="same_kind")
@@ -37,9 +68,14 @@ class Plan:
         if shift:
             spectrum *= np.exp(2j * np.pi * shift / self.n_in * np.arange(len(self.response))).astype("c8")
         kept = np.fft.irfft(spectrum, self.n_out)[:, self.lead : self.lead + self.hop]
-        if level := self.response[0].real / self.n_out:
-            kept += level * offset
+        if self._level:
+            kept += offset
         return kept
+
+
+def usable(values: np.ndarray) -> np.ndarray:
+    """Finite, and small enough to stay so in single precision."""
+    return abs(values) < 1e25
 
 
 def is_needed(preparation: Preparation, sfreq: float) -> bool:
@@ -148,5 +184,5 @@ def _response(preparation: Preparation, sfreq: float, n: int, bins: int) -> np.n
             response *= butterworth(edge, order or CAUSAL_ORDER, high=True)
         else:
             response *= 1 - sinc(edge - _highpass_width(edge) / 2, _highpass_width(edge))
-        response[0] = 0
+    response[0] = 0 if preparation.highpass_hz else 1
     return response

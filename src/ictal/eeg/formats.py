@@ -21,6 +21,7 @@ READERS: dict[str, Callable[[Path], Recording]] = {
 }
 # Formats kept in several files: a companion's suffix, and the suffix of the file that is read.
 _MAIN_FILES = {".eeg": ".vhdr", ".vmrk": ".vhdr", ".fdt": ".set", ".dat": ".lay", ".head": ".data"}
+_MAIN_FILES |= dict.fromkeys((".pnt", ".log", ".21e"), ".EEG")
 BONN_NAME = re.compile(r"([ZONFS])\d{3}\.txt", re.IGNORECASE)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ictal.eeg import montages, names
-from ictal.eeg.preparation import Preparation
+from ictal.eeg.preparation import Preparation, lowest_rate
 from ictal.eeg.recording import Recording
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
@@ -51,6 +51,11 @@ def harmonise(
         where = f"{first['loc'][0]}: " if first["loc"] else ""
         reason = error.errors()[-1]["msg"].removeprefix("Value error, ")
         raise IctalError(f"The signal settings do not fit: {where}{reason}. Change that setting.") from None
+    if (fastest := max(recording.sfreq for recording in recordings)) < lowest_rate(preparation):
+        raise IctalError(
+            f"The recordings are sampled at no more than {fastest:g} Hz, and the settings need "
+            f"{lowest_rate(preparation):.0f} Hz. Lower `sfreq` or `lowpass_hz`."
+        )
     return preparation, [Finding("harmonised", note) for note in notes + more]
 
 

@@ -52,17 +52,18 @@ def _difference(ch_names: tuple[str, ...], first: str, second: str) -> Terms | N
 
 @lru_cache(maxsize=256)
 def _hub(ch_names: tuple[str, ...]) -> str:
-    """What most channels are measured against: the file's reference, or an electrode such as Cz."""
+    """What every electrode can be measured against: the file's reference, else one linked to them all."""
     links = _links(ch_names)
-    return max(links, key=lambda electrode: (len(links[electrode]), electrode == _REFERENCE))
+    hub = max(links, key=lambda electrode: len(links[electrode]))
+    linked = all(_difference(ch_names, electrode, hub) is not None for electrode in links)
+    return hub if linked and _REFERENCE not in links else _REFERENCE
 
 
 @lru_cache(maxsize=2**16)
 def terms(ch_names: tuple[str, ...], channel: str, average: bool = False) -> Terms | None:
     """How to get ``channel`` from a file's channels, or None. For an ``average``, any common reference does."""
     if average and _hub(ch_names) != _REFERENCE:
-        hub = _hub(ch_names)
-        return {} if channel == hub else _difference(ch_names, channel, hub)
+        return _difference(ch_names, names.canonical(channel), _hub(ch_names))
     if (row := names.locate(channel, ch_names)) is not None:
         return {row: 1.0}
     ends = names.pair(channel)

@@ -71,7 +71,8 @@ def strip(label: str) -> tuple[str, str]:
 @lru_cache(maxsize=4096)
 def standard(label: str) -> str | None:
     """The one spelling of a scalp electrode or a pair (``EEG T3-Ref`` is ``T7``); None for anything else."""
-    parts = re.split(r"\s*[-–_:/]\s*|\s+", strip(label)[0].upper())
+    name = strip(re.sub(r"(?<=\w\w)-\d$", "", label))[0]  # MNE numbers the copies of a name: T8-P8-0
+    parts = re.split(r"\s*[-–_:/]\s*|\s+", name.upper())
     found = [_SPELLING.get(strip(part)[0], "") for part in parts if part != "EEG"]
     return "-".join(found) if 0 < len(found) == len(set(found)) <= 2 and all(found) else None
 

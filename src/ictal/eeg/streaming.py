@@ -66,23 +66,12 @@ class _Segment:
                 signals = parts[0] if len(parts) == 1 else np.concatenate(parts)
             else:
                 signals = self._padded(index * self.hop, self.hop, self.rows)
-                signals[~_usable(signals)] = np.nan
+                signals[~filters.usable(signals)] = np.nan
             return montages.derive(signals, self.sums, self.average)
 
     def _filtered(self, plan: filters.Plan, index: int, rows: list[int]) -> np.ndarray:
         position = (index * plan.hop - plan.lead) * self.ratio
-        block, shift = self._padded(round(position), plan.n_in, rows), position - round(position)
-        if _usable(np.array([block.min(), block.max()])).all():
-            return plan.apply(block, shift)
-        # The filter sees the last good value held; the bad samples stay NaN, and no others become so.
-        good = _usable(block)
-        held = np.maximum.accumulate(np.where(good, np.arange(plan.n_in), good.argmax(axis=1)[:, None]), axis=1)
-        out = plan.apply(np.take_along_axis(np.where(good, block, 0), held, axis=1), shift)
-        bad_before = np.pad(np.cumsum(~good, axis=1), ((0, 0), (1, 0)))
-        centres, half = (plan.lead + np.arange(plan.hop)) * self.ratio + shift, max(0.5, self.ratio / 2)
-        low, high = (np.clip(np.ceil(centres + side), 0, plan.n_in).astype(int) for side in (-half, half))
-        out[bad_before[:, high] > bad_before[:, low]] = np.nan
-        return out
+        return plan.apply(self._padded(round(position), plan.n_in, rows), position - round(position))
 
     def _padded(self, first: int, count: int, rows: list[int]) -> np.ndarray:
         """Stored samples, mirrored past the segment's ends. A causal filter gets the first value held."""
@@ -95,11 +84,6 @@ class _Segment:
             widths = ((0, 0), (max(0, -first), first + count - high))
             block = np.pad(block, widths, "edge" if self.preparation.causal else "reflect")
         return block[:, -count:]
-
-
-def _usable(values: np.ndarray) -> np.ndarray:
-    """Finite, and small enough to stay so in single precision."""
-    return abs(values) < 1e30
 
 
 def _segment(recording: Recording, preparation: Preparation, start_s: float, stop_s: float) -> _Segment:
