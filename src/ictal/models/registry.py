@@ -47,6 +47,7 @@ class Model:
     ``description`` completes "The model was ...". ``build`` is called before any work starts, and raises if
     the model cannot run. ``input`` is its kind of input, such as ``features``. ``holds_rows`` marks a model that
     keeps training samples. ``processes`` marks one that holds the GIL or draws from a global random generator.
+    A model that is too slow to predict dozens of times over is not ``explained`` in the report.
     """
 
     description: str
@@ -55,6 +56,7 @@ class Model:
     input: str = "features"
     holds_rows: bool = False
     processes: bool = False
+    explained: bool = True
 
     def learner(self, name: str, settings: Settings) -> Learner:
         return Learner(

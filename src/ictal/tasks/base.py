@@ -90,7 +90,8 @@ class Task(ABC):
 
     def explain(self, study: "Study") -> Section | None:
         """What the final model uses."""
-        return importance_section(study.fitted, study.samples) if study.kind == "features" else None
+        possible = study.kind == "features" and study.entries[study.name].model.explained
+        return importance_section(study.fitted, study.samples) if possible else None
 
     @abstractmethod
     def paper(self, study: "Study") -> Extras:

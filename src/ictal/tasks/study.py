@@ -68,6 +68,7 @@ def _best(entries: dict[str, Entry], settings: Settings) -> Entry:
         input=models[0].input,
         holds_rows=any(model.holds_rows for model in models),
         processes=any(model.processes for model in models),
+        explained=all(model.explained for model in models),
     )
     candidates = tuple(entry.learner for entry in entries.values())
     return Entry(model, replace(model.learner("best", settings), candidates=candidates))
