@@ -1,13 +1,9 @@
-"""The usual classifiers, on robustly scaled features."""
+"""The usual classifiers on robustly scaled features, each beside the settings that tuning tries."""
 
+from collections.abc import Callable
 from typing import Any
 
-from sklearn.ensemble import (
-    AdaBoostClassifier,
-    ExtraTreesClassifier,
-    GradientBoostingClassifier,
-    RandomForestClassifier,
-)
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -15,33 +11,77 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from ictal.evaluation.search import Grid
+from ictal.models.boosting import AdaBoost, GradientBoosting, XGBoost
 from ictal.models.calibration import Calibrated
 from ictal.models.registry import Model
 from ictal.models.scaling import scaled
 from ictal.settings import Settings
 
 
-def _xgboost(settings: Settings) -> Any:
-    from xgboost import XGBClassifier
+class Neighbours(KNeighborsClassifier):
+    """k nearest neighbours, or all of them where a training fold has fewer than k rows."""
 
-    return scaled(XGBClassifier(n_jobs=1, random_state=settings.seed))
+    def fit(self, x: Any, y: Any) -> "Neighbours":
+        self.n_neighbors: int = min(self.n_neighbors, len(y))
+        return super().fit(x, y)
+
+
+def tuned(trials: int = 0, **space: list[Any]) -> Callable[[Settings], Grid | None]:
+    """A search over the last step of ``scaled``, of ``trials`` points unless the settings give a number."""
+    named = {f"model__{name}": values for name, values in space.items()}
+    return lambda settings: Grid(named, budget) if (budget := settings.trials or trials) else None
 
 
 LOGISTIC = Model(
     "ridge logistic regression",
     lambda s: scaled(LogisticRegression(max_iter=1000)),
-    lambda s: Grid({"model__C": [0.001, 0.01, 0.1, 1.0]}, s.trials or 4),
+    tuned(4, C=[0.001, 0.01, 0.1, 1.0]),
 )
 SVM = Model(
     "a support vector machine with a radial kernel, calibrated on grouped folds",
     lambda s: scaled(Calibrated(SVC(), random_state=s.seed)),
+    tuned(estimator__C=[0.1, 1.0, 10.0, 100.0]),
     holds_rows=True,
 )
-KNN = Model("five nearest neighbours", lambda s: scaled(KNeighborsClassifier()), holds_rows=True)
+KNN = Model(
+    "a vote among the nearest neighbours",
+    lambda s: scaled(Neighbours(algorithm="brute")),
+    tuned(n_neighbors=[3, 5, 9, 15, 25], weights=["uniform", "distance"]),
+    holds_rows=True,
+)
 NAIVE_BAYES = Model("Gaussian naive Bayes", lambda s: scaled(GaussianNB()))
-DECISION_TREE = Model("a decision tree", lambda s: scaled(DecisionTreeClassifier(random_state=s.seed)))
-RANDOM_FOREST = Model("a random forest", lambda s: scaled(RandomForestClassifier(random_state=s.seed)))
-EXTRA_TREES = Model("extremely randomised trees", lambda s: scaled(ExtraTreesClassifier(random_state=s.seed)))
-GRADIENT_BOOSTING = Model("gradient boosting", lambda s: scaled(GradientBoostingClassifier(random_state=s.seed)))
-ADABOOST = Model("AdaBoost", lambda s: scaled(AdaBoostClassifier(random_state=s.seed)))
-XGBOOST = Model("XGBoost", _xgboost)
+DECISION_TREE = Model(
+    "a decision tree",
+    lambda s: scaled(DecisionTreeClassifier(random_state=s.seed)),
+    tuned(max_depth=[3, 5, 10, None], min_samples_leaf=[1, 5, 20]),
+)
+
+# From here on the spaces are those of the comparison with TabPFN that `classify --preset paper` repeats.
+_FOREST = tuned(n_estimators=[200, 500], max_depth=[None, 10, 25], min_samples_split=[2, 5, 10])
+RANDOM_FOREST = Model("a random forest", lambda s: scaled(RandomForestClassifier(random_state=s.seed)), _FOREST)
+EXTRA_TREES = Model("extremely randomised trees", lambda s: scaled(ExtraTreesClassifier(random_state=s.seed)), _FOREST)
+GRADIENT_BOOSTING = Model(
+    "gradient boosting",
+    lambda s: scaled(GradientBoosting(random_state=s.seed)),
+    tuned(
+        n_estimators=[100, 200, 400], learning_rate=[0.01, 0.05, 0.1], max_depth=[2, 3, 5], subsample=[0.7, 0.9, 1.0]
+    ),
+)
+ADABOOST = Model(
+    "AdaBoost",
+    lambda s: scaled(AdaBoost()),
+    tuned(n_estimators=[50, 100, 200, 400], learning_rate=[0.01, 0.05, 0.1, 0.5, 1.0]),
+)
+XGBOOST = Model(
+    "XGBoost",
+    lambda s: scaled(XGBoost(random_state=s.seed)),
+    tuned(
+        n_estimators=[300, 600],
+        max_depth=[3, 5, 7],
+        learning_rate=[0.03, 0.1],
+        subsample=[0.7, 0.9, 1.0],
+        colsample_bytree=[0.7, 0.9, 1.0],
+        min_child_weight=[1, 5],
+        reg_lambda=[1.0, 5.0, 10.0],
+    ),
+)

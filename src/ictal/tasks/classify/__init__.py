@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ictal.cohorts import Cohort
-from ictal.errors import IctalError
 from ictal.findings import Finding
 from ictal.settings import Settings
 from ictal.tasks.base import Extras, Task
@@ -21,13 +20,26 @@ class Classify(Task):
     default_model = "ensemble"
     inputs = (TableRows, WindowFeatures)
 
+    def cohort(self, cohort: Cohort, settings: Settings) -> tuple[Cohort, tuple[str, ...]]:
+        cohort, targets = super().cohort(cohort, settings)
+        n_classes = max(cohort.table[target].nunique() for target in targets)
+        if "tabpfn" in (name.lower() for name in settings.models or ()):
+            from ictal.models.tabpfn import check_classes
+
+            check_classes(n_classes)
+        if settings.preset:
+            from ictal.tasks.classify.paper import Protocol
+
+            self.protocol = Protocol.of(cohort, settings, n_classes)
+        return cohort, targets
+
     def input(self, cohort: Cohort, settings: Settings, kind: str) -> tuple[Input, list[Finding]]:
         if cohort.recordings is None:
             return TableRows.of(cohort, settings)
         return WindowFeatures.of(cohort, settings, pooling="added")
 
     def paper(self, study: "Study") -> Extras:
-        raise IctalError("classify has no preset.")
+        return self.protocol.run(study)
 
     def simulate(self, folder: Path, seed: int, effect: float) -> dict[str, Any]:
         from ictal.cohorts.simulate.recordings import simulate_recordings

@@ -1,0 +1,189 @@
+"""Gradient boosting, AdaBoost and XGBoost. Each answers for any smaller number of trees from one fit.
+
+The first two are scikit-learn's algorithms. They are written out because scikit-learn sorts every column again for
+every node of every tree, which takes hours on tables as wide as EEG's.
+"""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from ictal.models.splitting import add_trees, split_nodes, split_root
+
+
+class _Booster(ClassifierMixin, BaseEstimator):
+    free_parameters = ("n_estimators",)
+
+    def predict_variants(self, x: Any, points: list[dict[str, Any]]) -> list[np.ndarray]:
+        x = np.ascontiguousarray(x, np.float32)
+        return [self._probabilities(x, point.get("n_estimators", self.n_estimators)) for point in points]
+
+    def predict_proba(self, x: Any) -> np.ndarray:
+        return self.predict_variants(x, [{}])[0]
+
+    def predict(self, x: Any) -> np.ndarray:
+        return self.classes_[self.predict_proba(x).argmax(axis=1)]
+
+    def _training_set(self, x: Any, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        self.classes_, y = np.unique(y, return_inverse=True)
+        return np.ascontiguousarray(x, np.float32), y
+
+    def _probabilities(self, x: np.ndarray, rounds: int) -> np.ndarray:
+        raise NotImplementedError
+
+
+class GradientBoosting(_Booster):
+    """Friedman (2001): least-squares trees on the gradient of the log loss, with a Newton step in each leaf."""
+
+    def __init__(
+        self,
+        *,
+        n_estimators: int = 100,
+        learning_rate: float = 0.1,
+        max_depth: int = 3,
+        subsample: float = 1.0,
+        random_state: int = 0,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.max_depth = max_depth
+        self.subsample = subsample
+        self.random_state = random_state
+
+    def fit(self, x: Any, y: np.ndarray) -> Self:
+        x, y = self._training_set(x, y)
+        columns, rng, k = _sorted(x), np.random.default_rng(self.random_state), len(self.classes_)
+        outputs, n_leaves = (1 if k == 2 else k), 2**self.max_depth  # of two classes, the first keeps a score of 0
+        rate = self.learning_rate * (1 if k == 2 else (k - 1) / k)
+        self.start_ = np.log(np.bincount(y) / len(y))
+        self.features_ = np.zeros((self.n_estimators, outputs, n_leaves - 1), np.int32)
+        self.thresholds_ = np.zeros(self.features_.shape)
+        self.leaves_ = np.zeros((self.n_estimators, outputs, n_leaves))
+        raw = np.tile(self.start_, (len(y), 1))
+        for tree in range(self.n_estimators):
+            p, drawn = softmax(raw, axis=1), rng.permutation(len(y)) < max(1, int(self.subsample * len(y)))
+            for output, c in enumerate(range(k - outputs, k)):
+                gradient, curvature = (y == c) - p[:, c], p[:, c] * (1 - p[:, c])
+                leaf = _grow(x, columns, gradient, drawn, self.features_[tree, output], self.thresholds_[tree, output])
+                above, below = (np.bincount(leaf, part * drawn, n_leaves) for part in (gradient, curvature))
+                np.divide(rate * above, below, out=self.leaves_[tree, output], where=below > 1e-150)
+                raw[:, c] += self.leaves_[tree, output, leaf]
+        return self
+
+    def _probabilities(self, x: np.ndarray, rounds: int) -> np.ndarray:
+        sums = np.zeros((len(x), self.leaves_.shape[1]))
+        add_trees(x, self.features_[:rounds], self.thresholds_[:rounds], self.leaves_[:rounds], sums)
+        return softmax(self.start_ + np.pad(sums, ((0, 0), (len(self.start_) - sums.shape[1], 0))), axis=1)
+
+
+class AdaBoost(_Booster):
+    """SAMME (Zhu et al. 2009) on trees of one split."""
+
+    def __init__(self, *, n_estimators: int = 50, learning_rate: float = 1.0) -> None:
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+
+    def fit(self, x: Any, y: np.ndarray) -> Self:
+        x, y = self._training_set(x, y)
+        columns, k = _sorted(x), len(self.classes_)
+        one_hot, weights = np.eye(k)[y], np.full(len(y), 1 / len(y))
+        self.features_, self.thresholds_ = np.zeros(self.n_estimators, np.int32), np.zeros(self.n_estimators)
+        self.votes_, self.strengths_ = np.zeros((self.n_estimators, 2), np.int32), np.zeros(self.n_estimators)
+        for tree in range(self.n_estimators):
+            feature, threshold = split_root(*columns, weights[:, None] * (one_hot - weights @ one_hot), weights)
+            side = (x[:, feature] > np.float64(threshold)).astype(int)
+            votes = np.bincount(side * k + y, weights, 2 * k).reshape(2, k).argmax(axis=1)
+            wrong = votes[side] != y
+            if (error := weights @ wrong) >= 1 - 1 / k - 1e-12:
+                break
+            strength = self.learning_rate * np.log((1 - error) / error * (k - 1)) if error > 0 else 1.0
+            self.features_[tree], self.thresholds_[tree] = feature, threshold
+            self.votes_[tree], self.strengths_[tree] = votes, strength
+            if error == 0:
+                break
+            weights = np.maximum(weights * np.exp(strength * wrong), np.finfo(float).eps)
+            weights /= weights.sum()
+        return self
+
+    def _probabilities(self, x: np.ndarray, rounds: int) -> np.ndarray:
+        k, strengths = len(self.classes_), self.strengths_[:rounds]
+        votes = np.where(x[:, self.features_[:rounds]] > self.thresholds_[:rounds], *self.votes_[:rounds].T[::-1])
+        shares = np.column_stack([(votes == c) @ strengths for c in range(k)]) / (strengths.sum() or 1)
+        return softmax(shares * k / (k - 1) ** 2, axis=1)
+
+
+class XGBoost(_Booster):
+    """The XGBoost library on one thread. The trees are kept in its own format, which later versions can read.
+
+    Its time goes with bins times columns, so past 250 columns it gets fewer than the usual 256 bins, down to 32.
+    """
+
+    def __init__(
+        self,
+        *,
+        n_estimators: int = 100,
+        learning_rate: float = 0.3,
+        max_depth: int = 6,
+        subsample: float = 1.0,
+        colsample_bytree: float = 1.0,
+        min_child_weight: float = 1.0,
+        reg_lambda: float = 1.0,
+        random_state: int = 0,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.max_depth = max_depth
+        self.subsample = subsample
+        self.colsample_bytree = colsample_bytree
+        self.min_child_weight = min_child_weight
+        self.reg_lambda = reg_lambda
+        self.random_state = random_state
+
+    def fit(self, x: Any, y: np.ndarray) -> Self:
+        import xgboost
+
+        x, y = self._training_set(x, y)
+        k, bins = len(self.classes_), int(np.clip(64_000 // x.shape[1], 32, 256))
+        parameters = {name: value for name, value in self.get_params().items() if name != "n_estimators"}
+        parameters |= {"objective": "binary:logistic"} if k == 2 else {"objective": "multi:softprob", "num_class": k}
+        matrix = xgboost.QuantileDMatrix(x, y, max_bin=bins, nthread=1)
+        booster = xgboost.train(parameters | {"max_bin": bins, "nthread": 1}, matrix, self.n_estimators)
+        self.trees_ = np.frombuffer(booster.save_raw(), np.uint8)
+        return self
+
+    def _probabilities(self, x: np.ndarray, rounds: int) -> np.ndarray:
+        import xgboost
+
+        booster = xgboost.Booster({"nthread": 1}, model_file=bytearray(self.trees_))
+        p = booster.inplace_predict(x, iteration_range=(0, rounds)).astype(float)
+        return np.column_stack([1 - p, p]) if p.ndim == 1 else p
+
+
+def _sorted(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    columns = np.ascontiguousarray(x.T)
+    order = np.empty(columns.shape, np.uint32)
+    for first in range(0, len(columns), 64):
+        order[first : first + 64] = np.argsort(columns[first : first + 64], axis=1)
+    return order, np.sort(columns, axis=1)
+
+
+def _grow(
+    x: np.ndarray,
+    columns: tuple[np.ndarray, np.ndarray],
+    target: np.ndarray,
+    drawn: np.ndarray,
+    features: np.ndarray,
+    thresholds: np.ndarray,
+) -> np.ndarray:
+    """Fill in one tree's splits from the ``drawn`` rows, level by level. Return every row's leaf."""
+    node, rows, width = np.zeros(len(x), np.uint32), np.arange(len(x)), 1
+    while width <= len(features):
+        slot = np.where(drawn, node, np.uint32(width))  # the rows left out wait in a spare node, with no target
+        size = np.bincount(slot, minlength=width + 1).astype(float)
+        centred = (target - (np.bincount(slot, target, width + 1) / np.maximum(size, 1))[slot]) * drawn
+        feature, threshold = split_nodes(*columns, slot, centred, size)
+        features[width - 1 : 2 * width - 1], thresholds[width - 1 : 2 * width - 1] = feature[:-1], threshold[:-1]
+        node, width = 2 * node + (x[rows, feature[node]] > threshold[node]), 2 * width
+    return node
