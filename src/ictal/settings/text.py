@@ -16,7 +16,8 @@ def _language_code(value: Any) -> Any:
 class TextSettings(Group):
     text: str | None = Field(None, description="The column of seizure descriptions; by default `text`.")
     language: Annotated[Literal["it", "en"] | None, BeforeValidator(_language_code)] = Field(
-        None, description="The descriptions' language, `it` or `en`. If it is not plain from the texts, it is asked for."
+        None,
+        description="The descriptions' language, `it` or `en`. If it is not plain from the texts, it is asked for.",
     )
     abbreviations: str | None = Field(
         None, description="A table with the columns `abbreviation` and `meaning`, laid over the built-in one."

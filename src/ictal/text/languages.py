@@ -26,6 +26,8 @@ class Language:
     negations: tuple[str, ...]
     conjunctions: tuple[str, ...]
     sides: tuple[str, ...]
+    analogy: tuple[str, ...]
+    odd_one_out: tuple[str, ...]
     back_reference: re.Pattern[str]
     give_aways: re.Pattern[str]
     abbreviations: dict[str, str]
@@ -44,6 +46,8 @@ def load_language(code: str) -> Language:
         negations=tuple(found["negations"].split()),  # with their accents: "né" negates, "ne" does not
         conjunctions=tuple(plain(found["conjunctions"]).split()),
         sides=tuple(found["sides"].split()),
+        analogy=tuple(found["analogy"].split()),
+        odd_one_out=tuple(found["odd_one_out"].split()),
         back_reference=re.compile(found["back_reference"]),
         give_aways=re.compile(rf"\b(?:{'|'.join(found['give_aways'])})\b"),
         abbreviations=_pairs(f"{code}_abbreviations.csv"),

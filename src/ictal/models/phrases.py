@@ -1,0 +1,130 @@
+"""The default model for descriptions: ridge regression on their phrases, tuned and calibrated on inner folds."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array, hstack
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+
+from ictal.evaluation.splits import grouped_folds
+from ictal.models.calibration import platt
+from ictal.models.registry import Model
+from ictal.models.scaling import RobustScale
+from ictal.text.phrases import PhraseFeatures
+
+PENALTIES = (0.5, 2.0, 8.0, 32.0)
+
+
+def covariates_of(x: Any) -> pd.DataFrame:
+    """The columns of numbers that stand beside the texts."""
+    return x.select_dtypes("number") if isinstance(x, pd.DataFrame) else pd.DataFrame(index=range(len(x)))
+
+
+class PhrasesAndCovariates(TransformerMixin, BaseEstimator):
+    """``PhraseFeatures``, followed by the covariates on a scale at which each weighs like a few words."""
+
+    def fit(self, x: Any, y: Any = None, groups: Any = None) -> Self:
+        self.fit_transform(x, y, groups)
+        return self
+
+    def fit_transform(self, x: Any, y: Any = None, groups: Any = None) -> csr_array:
+        self.phrases_ = PhraseFeatures()
+        self.scale_ = RobustScale().fit(covariates_of(x))
+        return self._joined(self.phrases_.fit_transform(x, y, groups), x)
+
+    def transform(self, x: Any) -> csr_array:
+        return self._joined(self.phrases_.transform(x), x)
+
+    def _joined(self, phrases: csr_array, x: Any) -> csr_array:
+        covariates = self.scale_.transform(covariates_of(x))
+        return hstack([phrases, csr_array(covariates / 3)], format="csr") if covariates.size else phrases
+
+
+class PhraseClassifier(ClassifierMixin, BaseEstimator):
+    """One weight per term and class, by least squares with a ridge penalty.
+
+    A description weighs 1 / sqrt(its patient's descriptions), as one patient's seizures repeat each other. The
+    scores of inner folds, grouped by patient, choose among ``penalties`` and turn scores into probabilities.
+    """
+
+    def __init__(self, penalties: tuple[float, ...] = PENALTIES, *, folds: int = 3, random_state: int = 0) -> None:
+        self.penalties = penalties
+        self.folds = folds
+        self.random_state = random_state
+
+    def fit(self, x: Any, y: Any, groups: Any = None) -> Self:
+        self.classes_, y = np.unique(y, return_inverse=True)
+        patients = np.arange(len(y)) if groups is None else pd.factorize(np.asarray(groups), sort=True)[0]
+        self.features_ = PhrasesAndCovariates()
+        features = self.features_.fit_transform(x, groups=patients)
+        weights = np.bincount(patients)[patients] ** -0.5
+        weights /= weights.mean()
+        targets = np.eye(len(self.classes_))[y]
+
+        scores = np.zeros((len(self.penalties), *targets.shape))
+        for fold in grouped_folds(y, patients, self.folds, self.random_state):
+            if len(fold.train):
+                solved = ridge(features[fold.train], targets[fold.train], weights[fold.train], self.penalties)
+                scores[:, fold.test] = [features[fold.test] @ coefficients for coefficients in solved]
+        best = int(np.argmax([_agreement(score, targets, weights) for score in scores]))
+
+        (self.coef_,) = ridge(features, targets, weights, self.penalties[best : best + 1])
+        self.slope_, self.offset_ = platt(scores[best], y)
+        self.chosen_ = {"penalty": self.penalties[best]}
+        self.held_out_ = softmax(self.slope_ * scores[best] + self.offset_, axis=1)
+        return self
+
+    def predict_proba(self, x: Any) -> np.ndarray:
+        return softmax(self.slope_ * (self.features_.transform(x) @ self.coef_) + self.offset_, axis=1)
+
+    def predict(self, x: Any) -> np.ndarray:
+        return self.classes_[self.predict_proba(x).argmax(axis=1)]
+
+
+def ridge(x: csr_array, targets: np.ndarray, weights: np.ndarray, penalties: tuple[float, ...]) -> np.ndarray:
+    """Coefficients of shape (penalties, features, classes) for one-hot ``targets``, centred on their means.
+
+    Solves (S X X' S + penalty I) a = S y, with S the roots of the weights, for all penalties at the cost of
+    one: they share a Krylov space, in which each is a small problem.
+    """
+    roots = np.sqrt(weights)
+    scaled = csr_array(x.multiply(roots[:, None]))
+    across = scaled.T
+    centred = (targets - np.average(targets, axis=0, weights=weights)) * roots[:, None]
+    duals = [_shifted_solutions(lambda v: scaled @ (across @ v), column, penalties) for column in centred.T[1:]]
+    others = np.stack([(across @ dual).T for dual in duals], axis=2)
+    return np.concatenate([-others.sum(axis=2, keepdims=True), others], axis=2)  # the classes' targets sum to 0
+
+
+def _shifted_solutions(apply: Any, right: np.ndarray, shifts: tuple[float, ...], most: int = 200) -> np.ndarray:
+    """Columns v with apply(v) + shift * v = right, by Lanczos iteration, to a relative residual of 1e-5."""
+    if (size := np.linalg.norm(right)) == 0:
+        return np.zeros((len(right), len(shifts)))
+    basis, small = [right / size], np.zeros((most + 1, most + 1))
+    for k in range(1, most + 1):
+        known, step = np.array(basis), apply(basis[-1])
+        small[:k, k - 1] = known @ step
+        step -= small[:k, k - 1] @ known
+        small[k, k - 1] = np.linalg.norm(step)
+        shifted = small[:k, :k] + np.multiply.outer(shifts, np.eye(k))
+        solved = np.linalg.solve(shifted, np.eye(k)[0])
+        if small[k, k - 1] * np.abs(solved[:, -1]).max() < 1e-5:
+            break
+        basis.append(step / small[k, k - 1])
+    return size * known.T @ solved.T
+
+
+def _agreement(scores: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> float:
+    """Proportional to the correlation of scores and targets: steadier than the AUC, and free of ties."""
+    centred = scores - np.average(scores, axis=0, weights=weights)
+    return float(weights @ (centred * targets).sum(axis=1) / (np.sqrt(weights @ (centred**2).sum(axis=1)) or 1))
+
+
+PHRASES = Model(
+    "ridge regression on the words, nearby pairs of words and parts of words that at least two training patients "
+    "share, calibrated on grouped folds",
+    lambda s: PhraseClassifier(PENALTIES if s.trials != 0 else (2.0,), folds=s.inner_folds, random_state=s.seed),
+    input="text",
+)
