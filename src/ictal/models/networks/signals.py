@@ -1,0 +1,84 @@
+"""Prepared recordings on disk, and the crops that are cut from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+CLIP_UV = 800.0
+STEP_UV = CLIP_UV / 32767
+_INPUT_UV = 10.0  # what a network sees as 1
+
+Crop = tuple[int, int, int]  # a source's number, the first sample, and the number of samples
+
+
+class Source(Protocol):
+    """Something to crop: ``stretches`` are its unbroken runs, each as first sample and length."""
+
+    @property
+    def stretches(self) -> tuple[tuple[int, int], ...]: ...
+
+    def read(self, first: int, count: int) -> np.ndarray:
+        """Float32, shaped (times, channels)."""
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A file of 16-bit steps of ``STEP_UV``, shaped (times, channels), so that a crop is one run of bytes."""
+
+    path: Path
+    channels: tuple[str, ...]
+    sfreq: float
+    stretches: tuple[tuple[int, int], ...]
+
+    def read(self, first: int, count: int) -> np.ndarray:
+        # Only the crop is mapped, and only for now: pages of a lasting map would add up to the whole cohort.
+        width = len(self.channels)
+        steps = np.memmap(self.path, np.int16, "r", first * width * 2, (count, width))
+        return np.multiply(np.asarray(steps), np.float32(STEP_UV / _INPUT_UV))
+
+
+@dataclass(frozen=True)
+class Series:
+    """A short source in memory."""
+
+    values: np.ndarray
+
+    @property
+    def stretches(self) -> tuple[tuple[int, int], ...]:
+        return ((0, len(self.values)),)
+
+    def read(self, first: int, count: int) -> np.ndarray:
+        return self.values[first : first + count]
+
+
+def samples_in(source: Source) -> int:
+    return sum(count for _, count in source.stretches)
+
+
+def crops_at(source: Source, number: int, places: np.ndarray, length: int) -> list[Crop]:
+    """Crops at ``places`` from 0 up to 1 along a source. None crosses a gap; a short stretch gives a short crop."""
+    firsts, counts = np.array(source.stretches).T
+    ends, position = np.cumsum(counts), places * counts.sum()
+    which = np.searchsorted(ends, position, "right")
+    sizes = np.minimum(counts[which], length)
+    along = 1 - (ends[which] - position) / counts[which]
+    starts = firsts[which] + np.round(along * (counts[which] - sizes)).astype(int)
+    return [(number, start, size) for start, size in zip(starts.tolist(), sizes.tolist(), strict=True)]
+
+
+def pieces(source: Source, length: int) -> list[tuple[int, int]]:
+    """Cut each stretch into the fewest equal pieces of at most ``length``."""
+    cut = []
+    for first, count in source.stretches:
+        parts = -(-count // length)
+        cut += [(first + count * part // parts, count // parts) for part in range(parts)]
+    return cut
+
+
+def load(sources: Sequence[Source], crops: Sequence[Crop], length: int) -> np.ndarray:
+    """Shaped (crops, length, channels). A short crop is continued by its mirror image."""
+    parts = [sources[number].read(first, count) for number, first, count in crops]
+    return np.stack([p if len(p) == length else np.pad(p, ((0, length - len(p)), (0, 0)), "symmetric") for p in parts])

@@ -1,0 +1,150 @@
+"""The networks' input: each recording is prepared once into the cache, and crops are read from there."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ictal import eeg
+from ictal.cohorts import Cohort
+from ictal.eeg.names import pair
+from ictal.errors import IctalError, counted, listed
+from ictal.evaluation.samples import Samples
+from ictal.findings import Finding
+from ictal.models.networks.signals import CLIP_UV, STEP_UV, Signal, pieces, samples_in
+from ictal.parallel import parallel_map
+from ictal.runs.cache import Cache, code_version, digest
+from ictal.settings import Settings
+from ictal.tasks.inputs import Input
+
+SFREQ = 100.0
+SHORT_S = 60.0
+_AVERAGED_FROM = 8  # electrodes; the average of fewer takes away much of each one's own signal
+_MISSING = np.iinfo(np.int16).min
+_BLOCK_S = 600
+
+
+class PreparedSignals(Input):
+    """One sample per recording, whose ``x`` names a file. ``trim_s`` is left off each end, and at most ``most_s``
+    is kept, as far as a minute remains."""
+
+    name = "signals"
+
+    preparation: eeg.Preparation
+    trim_s: float = 0
+    most_s: float | None = None
+
+    @classmethod
+    def of(cls, cohort: Cohort, settings: Settings, **defaults: Any) -> tuple[Self, list[Finding]]:
+        """``defaults`` are those of ``eeg.harmonise``."""
+        if cohort.recordings is None:
+            raise IctalError(f"{cohort.source} has no `path` column, and the networks need EEG recordings.")
+        defaults = {"sfreq": SFREQ} | defaults
+        preparation, findings = eeg.harmonise(cohort.recordings, settings, **defaults)
+        if len(preparation.channels) >= _AVERAGED_FROM and not any(map(pair, preparation.channels)):
+            preparation, findings = eeg.harmonise(cohort.recordings, settings, **{"montage": "average"} | defaults)
+        return cls(preparation=preparation), list(findings)
+
+    def check(self, recording: eeg.Recording) -> None:
+        eeg.check(recording, self.preparation)
+
+    def encode(self, cohort: Cohort, cache: Cache | None) -> Samples:
+        assert cache is not None, "signals live in files"
+        made = parallel_map(partial(self._signal, cache), cohort.recordings or (), label="Preparing signals")
+        x = pd.DataFrame({"signal": [signal for signal, _ in made]})
+        seconds = np.array([samples_in(signal) for signal in x["signal"]]) / self.preparation.sfreq
+        planned = np.array([sum(count for _, count in self._spans(r)) for r in cohort.recordings or ()])
+        notes = {
+            "non_finite_signal": (
+                seconds < planned / self.preparation.sfreq,
+                "Stretches with non-finite samples were passed over in {}. With nothing left, the answer is the "
+                "classes' shares.",
+            ),
+            "short_recordings": (
+                seconds < min(SHORT_S, np.median(seconds)),
+                "Shorter than a minute, and used all the same: {}. Where a network needs more, the signal is mirrored.",
+            ),
+            "clipped_signal": (
+                np.array([clipped for _, clipped in made]) > 0.05,
+                f"Over 5% of the samples lay beyond ±{CLIP_UV:g} µV and were clipped in {{}}. Check the unit, and "
+                "that a high-pass filter removes any offset.",
+            ),
+        }
+        paths = cohort.table["path"].to_numpy()
+        findings = tuple(
+            Finding(code, text.format(f"{counted(int(rows.sum()), 'recording')} ({listed(paths[rows])})"))
+            for code, (rows, text) in notes.items()
+            if rows.any()
+        )
+        return Samples(x, pd.DataFrame({"row": np.arange(len(x))}), findings=findings)
+
+    def minutes(self, recording: eeg.Recording, cache: Cache) -> tuple[pd.DataFrame, np.ndarray]:
+        """The input for each minute of a recording, and the minutes' starts and ends in seconds."""
+        signal, sfreq = self._signal(cache, recording)[0], self.preparation.sfreq
+        cut = pieces(signal, round(60 * sfreq))
+        origins, counts = np.array(self._spans(recording)).T
+        firsts, sizes = np.array(cut, dtype=int).reshape(-1, 2).T
+        span = np.searchsorted(np.cumsum(counts), firsts, "right")
+        starts = origins[span] + (firsts - (np.cumsum(counts) - counts)[span]) / sfreq
+        x = pd.DataFrame({"signal": [replace(signal, stretches=(piece,)) for piece in cut]})
+        return x, np.column_stack([starts, starts + sizes / sfreq])
+
+    def describe(self) -> str:
+        trimmed = f" The first and last {self.trim_s:g} s were left off where a minute remained." if self.trim_s else ""
+        kept = f" At most {self.most_s / 60:g} minutes were kept." if self.most_s else ""
+        return f"{self.preparation.describe()} It was clipped at ±{CLIP_UV:g} µV.{trimmed}{kept}"
+
+    def _spans(self, recording: eeg.Recording) -> list[tuple[float, int]]:
+        """What is kept of each segment: its start in seconds and its number of prepared samples."""
+        low = float(np.clip((recording.duration_s - SHORT_S) / 2, 0, self.trim_s))
+        high = min(recording.duration_s - low, low + (self.most_s or np.inf))
+        spans, before = [], 0.0
+        for start, end in recording.segments:
+            first, last = max(low - before, 0), min(high - before, end - start)
+            spans.append((start + first, max(0, int((last - first) * self.preparation.sfreq + 1e-6))))
+            before += end - start
+        return spans
+
+    def _signal(self, cache: Cache, recording: eeg.Recording) -> tuple[Signal, float]:
+        """The prepared recording, and the share of its samples that were clipped."""
+        recipe = self.model_dump(mode="json")
+        code = code_version("eeg", "tasks/screen/signals.py", "models/networks/signals.py")
+        name, channels = f"{digest(recording.fingerprint(), recipe, code)}.int16", self.preparation.channels
+        counts = [count for _, count in self._spans(recording)]
+        path = cache.file("signals", name, partial(self._write, recording))
+        if path.stat().st_size != 2 * len(channels) * sum(counts):  # cut short by a power failure
+            path.unlink()
+            path = cache.file("signals", name, partial(self._write, recording))
+        stretches, clipped = _survey(path, len(channels), counts)
+        return Signal(path, channels, self.preparation.sfreq, stretches), clipped
+
+    def _write(self, recording: eeg.Recording, path: Path) -> None:
+        sfreq = self.preparation.sfreq
+        block = round(_BLOCK_S * sfreq)
+        with path.open("wb") as file:
+            for start, count in self._spans(recording):
+                for first in range(0, count, block):
+                    last = min(first + block, count)
+                    signal = eeg.prepared(recording, self.preparation, start + first / sfreq, start + last / sfreq)
+                    steps = np.rint(signal.clip(-CLIP_UV, CLIP_UV) / np.float32(STEP_UV))
+                    steps[:, np.isnan(steps).any(axis=0)] = _MISSING
+                    file.write(steps.T.astype(np.int16, order="C").data)
+
+
+def _survey(path: Path, width: int, counts: list[int]) -> tuple[tuple[tuple[int, int], ...], float]:
+    """The runs of finite samples within each of the spans, and the share of values at the limits."""
+    stretches, clipped, origin = [], 0, 0
+    with path.open("rb") as file:
+        for count in counts:
+            finite = np.zeros(count + 2, dtype=bool)
+            for first in range(0, count, 2**16):
+                steps = np.fromfile(file, np.int16, min(2**16, count - first) * width).reshape(-1, width)
+                finite[first + 1 : first + 1 + len(steps)] = steps[:, 0] != _MISSING
+                clipped += np.count_nonzero(np.abs(steps) == np.iinfo(np.int16).max)
+            edges = np.flatnonzero(np.diff(finite)).reshape(-1, 2).tolist()
+            stretches += [(origin + first, last - first) for first, last in edges]
+            origin += count
+    return tuple(stretches), clipped / max(origin * width, 1)

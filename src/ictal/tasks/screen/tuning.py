@@ -1,0 +1,145 @@
+"""Fine-tuning: start from an earlier run's network, and never test on a patient whom it has learned from."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from ictal import eeg
+from ictal.cohorts import Cohort
+from ictal.errors import IctalError, counted, listed
+from ictal.evaluation.fitting import Learner
+from ictal.evaluation.samples import Samples
+from ictal.evaluation.splits import Split
+from ictal.findings import Finding
+from ictal.models.networks import Network
+from ictal.parallel import parallel_map
+from ictal.runs.cache import digest
+from ictal.runs.folder import read_results
+from ictal.runs.model import SavedModel, load_model
+from ictal.settings import Settings
+from ictal.settings.signals import SignalSettings
+from ictal.tasks.screen.signals import PreparedSignals
+
+
+def earlier_model(settings: Settings) -> SavedModel:
+    folder = Path(str(settings.init))
+    read_results(folder)
+    model = load_model(folder / "model")
+    if not isinstance(model.primary.estimator, Network):
+        raise IctalError(
+            f"--init: the model in {folder} is {model.name}, and only a network can be fine-tuned. Make the first "
+            "run with --models deep (or shallow, chrononet, hybrid)."
+        )
+    return model
+
+
+def models(settings: Settings) -> tuple[str, ...]:
+    name = earlier_model(settings).name
+    if settings.models and settings.models[0].casefold() != name:
+        raise IctalError(
+            f"--init: {settings.init} holds the network {name}, which must be the primary model, not "
+            f"{settings.models[0]}. Leave out --models, or put {name} first."
+        )
+    return settings.models or (name,)
+
+
+def started(learner: Learner, settings: Settings) -> Learner:
+    earlier = earlier_model(settings)
+    if learner.name != earlier.name:
+        return learner
+    return replace(learner, estimator=clone(learner.estimator).set_params(start=earlier.primary.estimator.learned()))
+
+
+def earlier_input(cohort: Cohort, settings: Settings) -> tuple[PreparedSignals, list[Finding]]:
+    """The earlier run's rate, filters and montage, on those of its channels that this cohort has."""
+    earlier = PreparedSignals(**earlier_model(settings).input)
+    before, findings = earlier.preparation, []
+    plain = settings.model_copy(update=dict(SignalSettings()))
+    shared = PreparedSignals.of(cohort, plain, channels=before.channels, montage=before.montage)[0].preparation
+    channels = tuple(name for name in before.channels if name in shared.channels)
+    if ignored := [name for name in before.model_dump() if vars(settings).get(name) is not None]:
+        message = f"The network keeps the preparation it was trained with, so it ignores {listed(ignored)}."
+        findings.append(Finding("harmonised", message))
+    # With most channels gone there is little to build on, and each file is refused for those that it lacks.
+    if len(before.channels) / 2 < len(channels) < len(before.channels):
+        message = (
+            f"These recordings lack {listed(name for name in before.channels if name not in channels)}, which the "
+            "earlier network read. It was fine-tuned on the other channels, and cannot be scored unchanged."
+        )
+        findings.append(Finding("fewer_channels", message))
+        earlier = earlier.model_copy(update={"preparation": before.model_copy(update={"channels": channels})})
+    return earlier, findings
+
+
+def trained_on(cohort: Cohort, settings: Settings) -> list[dict[str, Any]]:
+    """What lets a later run recognise these patients, and those of any run before, without naming them."""
+    keys = sorted({key for row in _keys(cohort) for key in row})
+    salt = digest(keys)
+    own = {"salt": salt, "hashes": sorted(_hashes(salt, keys))}
+    return [*(earlier_model(settings).extra["trained_on"] if settings.init else ()), own]
+
+
+def seen(cohort: Cohort, settings: Settings) -> np.ndarray:
+    """Which rows the earlier network learned from, by patient id or by signal."""
+    runs = [(run["salt"], set(run["hashes"])) for run in earlier_model(settings).extra["trained_on"]]
+    return np.array([any(known & _hashes(salt, keys) for salt, known in runs) for keys in _keys(cohort)])
+
+
+def without_seen(split: Split, samples: Samples) -> Split:
+    known = pd.Series(samples.units).isin(set(samples.units[samples.info["seen"]])).to_numpy()
+    folds = (replace(fold, test=fold.test[~known[fold.test]]) for fold in split.folds)
+    return replace(split, folds=tuple(fold for fold in folds if len(fold.test)))
+
+
+def fair_splits(splits: list[Split], samples: Samples, settings: Settings) -> list[Split]:
+    """The splits without the earlier run's patients on any test side. They may still be trained on."""
+    before, now = (
+        [name.casefold() for name in names] for names in (earlier_model(settings).primary.classes, samples.classes)
+    )
+    if len(before) != len(now) or any(name in before and before[index] != name for index, name in enumerate(now)):
+        raise IctalError(
+            f"--init: the network in {settings.init} tells {listed(before)}, in that order, and this cohort has "
+            f"{listed(now)}. Make them correspond with --classes or --positive."
+        )
+    honest, *others = (without_seen(split, samples) for split in splits)
+    planned, tested = ({row for fold in split.folds for row in fold.test.tolist()} for split in (splits[0], honest))
+    known = sorted(set(samples.units[list(planned - tested)]))
+    if len(set(samples.y[list(tested)])) < 2:
+        raise IctalError(
+            f"--init: the network in {settings.init} was trained on {counted(len(known), 'patient')} of this cohort "
+            f"({listed(known)}), by id or as a copy, which leaves too few to test on. If these are different "
+            "people, give them different ids; otherwise add other patients."
+        )
+    if known:
+        message = (
+            f"The earlier network was trained on {counted(len(known), 'patient')} of this cohort, who were therefore "
+            f"left out of every test: {listed(known)}."
+        )
+        honest = replace(honest, findings=(*honest.findings, Finding("shared_patients", message, serious=True)))
+    return [honest, *(split for split in others if split.folds)]
+
+
+def _keys(cohort: Cohort) -> list[list[str]]:
+    """Each row's patient id and a hash of its signal, whichever it has."""
+    patients = cohort.table.get("patient", [None] * len(cohort.table))
+    signals = parallel_map(_signal_key, cohort.recordings or ())
+    ids = [None if pd.isna(patient) else f"patient {patient.casefold()}" for patient in patients]
+    return [[key for key in keys if key] for keys in zip(ids, signals, strict=True)]
+
+
+def _signal_key(recording: eeg.Recording) -> str | None:
+    """Outlasts a new file name, header or order of channels. Taken from the middle, clear of calibration signals."""
+    start, end = max(recording.segments, key=lambda segment: segment[1] - segment[0])
+    middle = np.nan_to_num(recording.data((start + end) / 2, (start + end) / 2 + 10))
+    rises = middle[:, 1:] > middle[:, :-1]
+    return hashlib.sha256(b"".join(sorted(map(bytes, rises)))).hexdigest() if rises.any() else None
+
+
+def _hashes(salt: str, keys: Iterable[str]) -> set[str]:
+    return {digest(salt, key)[:16] for key in keys}
