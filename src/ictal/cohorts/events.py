@@ -19,16 +19,18 @@ SEIZURE_WORDS = (
     *("seizure", "seizures", "seiz", "sz", "szr", "ictal", "convulsion"),
     *("crisi", "crise", "crisis", "anfall", "aanval"),
 )
+_CLOSE_S = 120
 LONGEST_S = 6 * 3600  # an end marker later than this belongs to some other seizure
-_DENIAL = re.compile(
-    r"\b(no|not|non|none|never|without|free|false|negative|pnes|psychogenic|pseudo|nonepileptic|"
-    r"nessuna|senza|assenza di|psicogena|sin|sans|pas|kein|keine|geen)\b"
+_NEGATION = re.compile(
+    r"\b(no|not|non(?! (convuls|motor|clinic|lateral|locali|lesion))|never|without|false|negative|"
+    r"nessuna|senza|assenza di|sin|sans|pas|keine?|geen)\b"
 )
-_OTHER_TIME = re.compile(
-    r"\b(pre|post|inter|peri|before|after|since|history|prima|dopo|detection|detector|probability|precautions?)\b"
-)
+_DENIED_AFTER = re.compile(r" (free|none|no|not (seen|confirmed)|ruled out|excluded)$| free\b")
+_NOT_EPILEPTIC = re.compile(r"\b(pnes|psychogenic|psicogen[ae]|pseudo|non ?epile[pt]tic[ao]?|dissociative)\b")
+_OTHER_TIME = re.compile(r"\b(pre|post|inter|peri|anti|before|after|since|history|prima|dopo)\b")
+_ABOUT = re.compile(r" (detect|probab|precaution|medic|drug|threshold)")
 _START = re.compile(r"\b(start|starts|started|onset|begin|begins|beginn|inizio|esordio|inicio|d[ée]but)\b")
-_END = re.compile(r"\b(end|ends|ended|offset|off|stop|stops|stopped|over|fine|termine|fin|ende|einde)\b")
+_END = re.compile(r"\b(end|ends|ended|offset|stop|stops|stopped|fine|termine|fin|ende|einde)\b|\b(off|over)$")
 
 
 @dataclass(frozen=True)
@@ -49,19 +51,20 @@ def _words(text: str) -> str:
 @lru_cache(maxsize=4096)
 def meaning(text: str, words: tuple[str, ...]) -> str | None:
     """What a note says of a seizure: "start", "end", "seizure", "none" (a denial), or None for nothing."""
-    for clause in map(_words, re.split(r"[,;:(]|\s-\s", text)):
-        word = next(filter(None, (re.search(rf"\b{re.escape(_words(word))}\b", clause) for word in words)), None)
-        if not word:
-            continue
-        before, after = clause[: word.start()], clause[word.end() :].split()
-        # A denial counts before the word or right after it: "seizure with no movement" is a seizure.
-        if _DENIAL.search(before) or (len(after) < 3 and re.match(r"free|none|no$|not seen", " ".join(after))):
-            return "none"
-        if _OTHER_TIME.search(f"{before} {' '.join(after[:1]).replace('after', '').replace('dopo', '')}"):
-            return None
-        whole = _words(text)
-        return "start" if _START.search(whole) else "end" if _END.search(whole) else "seizure"
-    return None
+    whole = _words(text)
+    known = "|".join(re.escape(_words(word)) for word in words)
+    pattern = re.compile(rf"\b(?:{known})(?=(?:start|onset|end|offset|stop)?\b)")
+    if not (word := pattern.search(whole)):
+        return None
+    # A negation counts only ahead of the word, in its clause: "seizure with no movement" is a seizure.
+    clauses = (pattern.split(_words(clause)) for clause in re.split(r"[,;:(]|[.-]\s", text))
+    before, after = next((parts[0] for parts in clauses if len(parts) > 1), ""), whole[word.end() :]
+    if _NEGATION.search(before) or _DENIED_AFTER.match(after) or _NOT_EPILEPTIC.search(whole):
+        return "none"
+    if _OTHER_TIME.search(before) or _ABOUT.match(after):
+        return None
+    rest = f"{whole[: word.start()]} {after}"
+    return "start" if _START.search(rest) else "end" if _END.search(rest) else "seizure"
 
 
 def seizures_in(
@@ -70,26 +73,23 @@ def seizures_in(
     """The seizures that notes mark, or None if no note speaks of one; and what had to be assumed."""
     known = tuple(words or SEIZURE_WORDS)
     found: list[tuple[float, float]] = []
-    opened: list[float] = []  # onsets still waiting for their end
+    opened: list[tuple[float, float]] = []  # markers still waiting for their end
     orphans, spoken = [], False
     for onset, length, text in sorted(annotations):
         kind = meaning(text, known)
         spoken |= kind is not None
-        if kind is None and opened and _END.fullmatch(_words(text)):
-            kind = "end"
-        if kind == "end":
-            # Onsets within two minutes of the last, such as the electrical and the clinical one, share an end.
-            if opened and onset - opened[-1] <= LONGEST_S:
-                first = next(time for time in opened if opened[-1] - time <= 120)
-                found += [(time, time) for time in opened if time < first] + [(first, onset)]
+        if kind == "end" or (opened and _END.fullmatch(_words(text))):
+            if opened and onset - opened[-1][0] <= LONGEST_S:
+                # Onsets close together, such as the electrical and the clinical one, share an end.
+                first = next(start for start, _ in opened if opened[-1][0] - start <= _CLOSE_S)
+                found += [*opened, (first, onset)]
                 opened.clear()
-            elif not (found and onset <= found[-1][1] + 120):
+            elif not (found and onset <= found[-1][1] + _CLOSE_S):
                 orphans.append(f"{onset:g}")
-        elif kind == "seizure" and length > 0 or kind == "start" and length > 1:  # noqa: RUF021
-            found.append((onset, onset + length))
         elif kind in ("start", "seizure"):
-            opened.append(onset)
-    seizures = united([*found, *((time, time) for time in opened)])
+            # Review software gives a mere marker a length of up to a second.
+            (found if length > 1 else opened).append((onset, onset + length))
+    seizures = united([*found, *opened])
     repairs = [f"Ignored the end of a seizure whose start is not marked, at {listed(orphans)} s."] if orphans else []
     return seizures if spoken and (seizures or not orphans) else None, repairs
 
@@ -133,6 +133,8 @@ def read_events(path: str | os.PathLike[str], words: Sequence[str] | None = None
     onset, duration = spans(table, where)
     kind = cells.find_column(table, "eventType", "trial_type", "label", "type", "description", "value")
     texts = table[kind].map(cells.as_text) if kind else pd.Series("sz", table.index)
+    if cells.key(kind) == "eventtype":  # SzCORE's subtypes all begin so, and are never markers
+        texts = texts.mask(texts.str.lower().str.startswith("sz"), "sz")
     rows = zip(onset, duration.fillna(0), texts, strict=True)
     notes = [Annotation(*row) for row in rows if pd.notna(row[0])]
     seizures, _ = seizures_in(notes, (*(words or SEIZURE_WORDS), "sz", "seiz"))

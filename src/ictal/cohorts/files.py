@@ -1,6 +1,7 @@
 """From a table of paths to a cohort: find each file, read its header, and name those that fail."""
 
 import os
+import re
 import unicodedata
 from functools import cache
 from pathlib import Path, PurePosixPath
@@ -50,14 +51,26 @@ class Finder:
         self._entries = cache(self._list)
 
     def __call__(self, text: str) -> Path:
-        path = self.root / os.path.expanduser(plain_path(text))  # noqa: PTH111 (Path's raises for "~name")
-        if not os.path.lexists(path):
-            found = Path(path.anchor)
-            for part in path.parts[1:]:
-                exact = os.path.lexists(found / part)
-                found /= part if exact else self._entries(found).get(_folded(part), part)
-            path = found
-        return path
+        return self._spelled(self.root / os.path.expanduser(self.local(text)))  # noqa: PTH111 (Path's may raise)
+
+    def local(self, text: str) -> str:
+        """The path itself, unless it is from another computer and its last folders are found below the root."""
+        text = plain_path(text)
+        if re.match(r"/|[A-Za-z]:/", text) and not os.path.lexists(text):
+            parts = text.split("/")
+            if parts[-2].casefold() == self.root.resolve().name.casefold():
+                parts.insert(-1, ".")
+            ends = (plain_path("/".join(parts[first:])) for first in range(1, len(parts) - 1))
+            return next((end for end in ends if os.path.lexists(self._spelled(self.root / end.lstrip("/")))), text)
+        return text
+
+    def _spelled(self, path: Path) -> Path:
+        if os.path.lexists(path):
+            return path
+        found = Path(path.anchor)
+        for part in path.parts[1:]:
+            found /= part if os.path.lexists(found / part) else self._entries(found).get(_folded(part), part)
+        return found
 
     @staticmethod
     def _list(folder: Path) -> dict[str, str]:
@@ -77,8 +90,9 @@ def assemble(where: str, layout: str, root: Path, table: pd.DataFrame, settings:
         rows = listed(table.index[blank])
         findings.append(Finding("excluded", f"{where}: left out for having no path: row {rows}."))
         table = table[~blank]
-    table = table.assign(path=table["path"].map(plain_path))
-    files = table["path"].map(Finder(root))
+    find = Finder(root)
+    table = table.assign(path=table["path"].map(find.local))
+    files = table["path"].map(find)
     table, repeats = _without_repeats(where, table, files)
     recordings, absent, failures = {}, [], []
     for line, name in track(table["path"].items(), "Reading headers" if len(table) > 200 else None, len(table)):
@@ -92,7 +106,7 @@ def assemble(where: str, layout: str, root: Path, table: pd.DataFrame, settings:
     findings += repeats + _exclusions(absent, failures)
     if not recordings:
         causes = " ".join(finding.message for finding in findings[:3]) or "It lists no file."
-        raise IctalError(f"No recording of {where} can be read. {causes} Paths start from {root.absolute()}.")
+        raise IctalError(f"No recording of {where} can be read. {causes} Paths start from {root.resolve()}.")
     table = table.loc[list(recordings)]
     return with_recordings(where, layout, table, tuple(recordings.values()), settings).noting(*findings)
 
@@ -143,5 +157,7 @@ def _exclusions(absent: list[str], failures: list[tuple[str, str]]) -> list[Find
             "`ictal inspect` on a file gives the cause."
         )
     if absent:
-        messages.append(f"Left out as listed but absent, {counted(len(absent), 'file')}: {listed(absent, 20)}.")
+        messages.append(
+            f"Left out as listed but absent, {counted(len(absent), 'file')}: {listed(absent, 20 if len(absent) <= 20 else 5)}."
+        )
     return [Finding("excluded", message) for message in messages]

@@ -5,14 +5,16 @@ import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import islice, zip_longest
+from itertools import dropwhile, islice, zip_longest
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
-from ictal.cohorts.cells import as_text
+from ictal.cohorts.cells import as_text, key
 from ictal.errors import IctalError
 
+HEADERS = {"path", "patient", "label", "text", "onset", "duration", "participantid"}
 TOP_ROWS = 40  # where titles end and the header is looked for
 Grid = list[pa.Array]  # columns; cell i is the file's row i + 1
 
@@ -53,10 +55,20 @@ def sheets(path: Path) -> list[Grid]:
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-            found = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in shown]
+            merges = path.suffix.lower() != ".ods"
+            found = [_cells(book.get_sheet_by_name(name, load_merged_cells=merges), merges) for name in shown]
     except CalamineError as error:
         raise IctalError(f"{path} cannot be read as a workbook ({error}). Save it again, without a password.") from None
-    return [_grid([list(map(as_text, row)) for row in rows]) for rows in found if rows]
+    return [_grid(rows) for rows in found if rows]
+
+
+def _cells(sheet: Any, merges: bool) -> list[list[str]]:
+    """A cell merged down a column, such as a patient's id beside their files, counts in each of its rows."""
+    rows = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if merges else ():
+        for row in rows[top + 1 : bottom + 1] if left == right and rows and left < len(rows[0]) else ():
+            row[left] = rows[top][left]
+    return rows
 
 
 def _grid(rows: Sequence[Sequence[str]]) -> Grid:
@@ -84,7 +96,9 @@ def _separator(text: str) -> str:
     scores = {}
     for mark in "\t;,|":
         rows = list(islice(filter(None, _reader(text, mark)), 2 * TOP_ROWS))
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        if widths and (len(rows[0]) > 1 or len(rows[-1]) > 1 or 2 * widths.total() > len(rows)):
+        table = list(dropwhile(lambda row: len(row) < 2, rows))  # below any title
+        widths = Counter(len(row) for row in table if len(row) > 1)
+        titled = widths.total() >= max(2, 0.8 * len(table)) and key(rows[0][0]) not in HEADERS
+        if table and (len(table) == len(rows) or titled):
             scores[mark] = widths.total() + max(widths.values())
     return max(scores, key=scores.__getitem__, default="\x1f")  # by default, a single column

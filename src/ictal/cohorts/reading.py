@@ -13,7 +13,7 @@ from ictal import eeg
 from ictal.cohorts import cells, files, seizures
 from ictal.cohorts.cohort import Cohort
 from ictal.cohorts.columns import has_no_ids, standardised, text_columns
-from ictal.cohorts.layouts import FOLDER_LAYOUTS, TABLE_LAYOUTS
+from ictal.cohorts.layouts import FOLDER_LAYOUTS, LISTED_LAYOUTS, TABLE_LAYOUTS
 from ictal.cohorts.tables import TABLES, UNNAMED, read_numbered, tidy
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
@@ -35,7 +35,7 @@ def read_cohort(source: Any, settings: Settings) -> Cohort:
     elif path.suffix.lower() in TABLES or (path.suffix.lower() == ".txt" and _has_words(path)):
         cohort = _from_table(str(path), path.parent, read_numbered(path, text_columns(settings)), settings)
     else:
-        cohort = replace(_from_recording(eeg.read(path), settings), source=str(path))
+        cohort = replace(_from_file(path, settings), source=str(path))
     if cohort.recordings is None:
         return cohort
     cohort = seizures.completed(cohort, settings)
@@ -52,6 +52,18 @@ def _from_recording(recording: eeg.Recording, settings: Settings) -> Cohort:
     table = pd.DataFrame({"path": [recording.path.name]}, index=[1])
     cohort = files.with_recordings(str(recording.path), "recording", table, (recording,), settings)
     return replace(cohort, presegmented=recording.path.suffix.lower() == ".txt")
+
+
+def _from_file(path: Path, settings: Settings) -> Cohort:
+    """One recording, with what a corpus's list beside it says of it."""
+    recording = eeg.read(path)
+    name, folder = recording.path.name, recording.path.parent
+    if path.suffix == ".edf":
+        found = [name, *(file.name for file in folder.glob("*.txt"))]
+        for layout in LISTED_LAYOUTS:
+            if (cohort := layout(folder, found, settings)) and name in cohort.table["path"].tolist():
+                return replace(cohort.take(cohort.table["path"] == name), findings=())
+    return _from_recording(recording, settings)
 
 
 def _from_folder(folder: Path, settings: Settings) -> Cohort:
@@ -94,7 +106,7 @@ def _from_table(where: str, folder: Path | None, table: pd.DataFrame, settings: 
         raise IctalError(f"{where} has no row below its header. Add one for each recording or sample.")
     if cells.find_column(table, "path"):
         return _with_list(files.assemble(where, "cohort", folder or Path(), table, settings), folder)
-    if folder and cells.find_column(table, "recordname") and "Labels.csv" in files.walk(folder):
+    if folder and cells.find_column(table, "recordname") and Path(where).name == "Labels.csv":
         return _from_folder(folder, settings)
     layout, anonymous, findings = "table", has_no_ids(settings), []
     for name, recognise in TABLE_LAYOUTS.items():

@@ -5,6 +5,8 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from ictal.cohorts import cells
 from ictal.cohorts.cohort import Cohort, Seizures
 from ictal.cohorts.events import Events, read_events, seizures_in, spans, united
@@ -60,11 +62,8 @@ def events_beside(recording: Recording, settings: Settings) -> Events | None:
 def completed(cohort: Cohort, settings: Settings) -> Cohort:
     """Fill in seizures from events files and notes where no list gave them, and note every repair."""
     recordings, seizures = list(cohort.recordings or ()), list(cohort.seizures or ())
-    silent, marked, reviewed, findings = [], False, False, []
-    starts = cohort.table["start"].copy()
+    starts, silent, reviewed, findings = cohort.table["start"].tolist(), [], False, []
     for row, recording in enumerate(recordings):
-        noted, repairs = seizures_in(recording.annotations, settings.seizure_words)
-        events = None
         try:
             events = events_beside(recording, settings) if seizures[row] is None else None
         except IctalError as error:
@@ -72,29 +71,42 @@ def completed(cohort: Cohort, settings: Settings) -> Cohort:
             continue
         if events:
             reviewed |= events.reviewed
-            if events.start and not recording.start and starts.isna()[row]:
-                starts[row] = events.start
-        listed_here = events.seizures if events and (events.seizures or events.reviewed) else seizures[row]
-        if listed_here is None:
-            seizures[row], marked = noted, marked or bool(noted)
-            if noted is None and (events or recording.holds_annotations or cohort.layout == "BIDS"):
-                silent.append(row)
-        else:
-            seizures[row], marked = listed_here, marked or bool(events and listed_here)
-            repairs = _unlisted(noted or (), listed_here)
-        if (own := seizures[row]) is not None:
-            seizures[row], more = _checked(recording, own)
+            seizures[row] = events.seizures if events.seizures or events.reviewed else None
+            starts[row] = events.start if pd.isna(starts[row]) else starts[row]
+        noted, repairs = seizures_in(recording.annotations, settings.seizure_words)
+        if (known := seizures[row]) is not None:
+            noted, repairs = known, _unlisted(noted or (), known)
+        if noted is not None:
+            seizures[row], more = _checked(recording, noted)
             repairs += more
+        elif events or recording.holds_annotations or cohort.layout == "BIDS":
+            silent.append(row)
         if repairs:
             recordings[row] = replace(recording, repairs=(*recording.repairs, *repairs))
-    if marked and silent and not reviewed:
-        for row in silent:
-            seizures[row] = ()
-        names = listed(cohort.table["path"][silent])
-        message = f"Seizures are marked in other files and not in {counted(len(silent), 'file')}, taken to have none"
-        findings.append(Finding("repaired", f"{message}: {names}."))
-    table = cohort.table.assign(start=starts)
-    return replace(cohort, table=table, recordings=tuple(recordings), seizures=tuple(seizures)).noting(*findings)
+    table = cohort.table.assign(start=pd.Series(starts, dtype="datetime64[us]"))
+    cohort = replace(cohort, table=table, recordings=tuple(recordings), seizures=tuple(seizures)).noting(*findings)
+    # Where background is marked too, a file that marks nothing was not reviewed.
+    return cohort if reviewed else _silence_as_none(cohort, silent)
+
+
+def _silence_as_none(cohort: Cohort, silent: list[int]) -> Cohort:
+    """A file that could mark seizures and marks none has none, if they are marked in the same patient's others.
+
+    A BIDS data set is annotated as a whole, so there any other file will do.
+    """
+    seizures = list(cohort.seizures or ())
+    alone = "patient" in cohort.table and cohort.layout != "BIDS"
+    groups = cohort.table["patient"].tolist() if alone else [""] * len(seizures)
+    marked = {group for group, own in zip(groups, seizures, strict=True) if own}
+    if not (rows := [row for row in silent if groups[row] in marked]):
+        return cohort
+    for row in rows:
+        seizures[row] = ()
+    message = (
+        f"Seizures are marked in other files and not in {counted(len(rows), 'file')}, taken to have none: "
+        f"{listed(cohort.table['path'][rows])}."
+    )
+    return replace(cohort, seizures=tuple(seizures)).noting(Finding("repaired", message))
 
 
 def _unlisted(noted: Seizures, known: Seizures) -> list[str]:

@@ -19,7 +19,6 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLES = (".csv", ".tsv", *WORKBOOKS, ".parquet")
 MOST_BYTES = 2 * 10**9
 UNNAMED = "Unnamed: "
-_HEADERS = {"path", "patient", "label", "text", "onset", "duration", "participantid"}
 _IDS = ("path", "patient")
 _FORMULA = r"^(\s*[=+@-]|[\t\r])"
 
@@ -71,7 +70,7 @@ def _top(grid: grids.Grid) -> list[tuple[str, ...]]:
 
 
 def _is_known_header(row: Sequence[str]) -> bool:
-    return len(_HEADERS.intersection(cells.key(cell) for cell in row if len(cell) < 30)) > 1
+    return len(grids.HEADERS.intersection(cells.key(cell) for cell in row if len(cell) < 30)) > 1
 
 
 def _header_row(top: list[tuple[str, ...]]) -> int:
@@ -83,7 +82,7 @@ def _header_row(top: list[tuple[str, ...]]) -> int:
             return number
     for number in candidates:
         below = [count for count in filled[number + 1 :] if count] or [0]
-        named = _HEADERS.intersection(map(cells.key, top[number]))
+        named = grids.HEADERS.intersection(map(cells.key, top[number]))
         corner = filled[number] > 1 and not top[number][0]  # above a column of row names
         if named or filled[number] + corner >= max(median_low(below), min(2, max(below))):
             return number
@@ -109,7 +108,7 @@ def _frame(where: str, grid: grids.Grid, text: Iterable[str], separator: str = "
             f"Name the last column, or put quotation marks around text that holds {separator!r}."
         )
     used = [number for number, name in enumerate(top[first]) if name or filled[number].any()]
-    names = _names(where, [top[first][number] for number in used])
+    names = _names(where, _live(pa.array([top[first][number] for number in used])).to_pylist())
     columns = [columns[number] if wanted.all() else columns[number].filter(wanted) for number in used]
     decimal = cells.decimal_mark(pa.array([cell for row in top[first + 1 :] for cell in row[:64]], pa.string()))
     ids = set(map(cells.key, (*_IDS, *text)))
@@ -125,16 +124,20 @@ def _typed(column: pa.Array, decimal: str | None, separator: str, text: bool) ->
         # Beside decimal commas, 1.250 is a thousand and a quarter.
         grouped = pc.match_substring_regex(column, r"^-?([1-9]\d?\d?(\.\d\d\d)+|\d{0,3})$")
         column = pc.replace_substring(column, ".", "") if pc.all(grouped).as_py() else column
-    if pc.any(pc.starts_with(column, "'")).as_py():  # undo what write_table does to keep text from running
-        column = pc.replace_substring_regex(column, "^'" + _FORMULA[1:], r"\1")
-    return cells.typed(column, decimal or ("," if separator == ";" else None), text)
+    return cells.typed(_live(column), decimal or ("," if separator == ";" else None), text)
+
+
+def _live(column: pa.Array) -> pa.Array:
+    """Without the apostrophe that ``write_table`` puts before what looks like a formula."""
+    marked = pc.any(pc.starts_with(column, "'")).as_py()
+    return pc.replace_substring_regex(column, "^'" + _FORMULA[1:], r"\1") if marked else column
 
 
 def _names(where: str, header: list[Any]) -> list[str]:
     names = [" ".join(cells.as_text(name).split()) or f"{UNNAMED}{number}" for number, name in enumerate(header)]
     seen: set[str] = set()
     for name in names:
-        same = cells.key(name) if cells.key(name) in _HEADERS else name
+        same = cells.key(name) if cells.key(name) in grids.HEADERS else name
         if same in seen:
             raise IctalError(f"{where} has two columns called {name!r}. Rename or remove one.")
         seen.add(same)

@@ -134,7 +134,11 @@ def _check_microvolts(where: str, signals: Sequence[Signal], rows: list[int], si
             f"{listed(signals[row].label for row in rows)}, and an amplitude of {usual:.3g} is not that of EEG "
             f"in microvolts ({low:g} to {high:g}). Export it again with the unit set to uV, mV or V."
         )
-    return {row for row, size in zip(rows, sizes, strict=True) if size > 0 and not min(low, usual / 50) < size < max(high, usual * 200)}
+    return {
+        row
+        for row, size in zip(rows, sizes, strict=True)
+        if size > 0 and not min(low, usual / 50) < size < max(high, usual * 200)
+    }
 
 
 def _check_limits(where: str, channels: int, sfreq: float) -> None:

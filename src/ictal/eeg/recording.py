@@ -2,12 +2,12 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -28,6 +28,18 @@ class Source(Protocol):
         """Samples ``first`` up to ``last`` of the EEG channels ``rows``, as float64 microvolts."""
 
     def fingerprint(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class _Rows:
+    source: Source
+    rows: tuple[int, ...]
+
+    def read(self, first: int, last: int, rows: Sequence[int]) -> np.ndarray:
+        return self.source.read(first, last, [self.rows[row] for row in rows])
+
+    def fingerprint(self) -> str:
+        return hashlib.sha256(f"{self.source.fingerprint()}{self.rows}".encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -71,6 +83,16 @@ class Recording:
         first = self._sample(start_s)
         last = self.offsets[-1] if stop_s is None else self._sample(stop_s)
         return self.source.read(first, last, rows) if last > first else np.empty((len(rows), 0))
+
+    def without(self, channels: Iterable[str], reason: str) -> Self:
+        """The recording less these channels, with a repair that gives the ``reason``. It keeps them if all would go."""
+        gone = {names.locate(name, self.ch_names) for name in channels}
+        rows = tuple(row for row in range(len(self.ch_names)) if row not in gone)
+        if len(rows) in (0, len(self.ch_names)):
+            return self
+        repair = f"Left out {reason}: {listed((name for row, name in enumerate(self.ch_names) if row in gone), 40)}."
+        kept = tuple(self.ch_names[row] for row in rows)
+        return replace(self, ch_names=kept, source=_Rows(self.source, rows), repairs=(*self.repairs, repair))
 
     def fingerprint(self) -> str:
         """A hash of the content of the recording's files."""

@@ -49,17 +49,29 @@ def read(folder: Path, files: list[str], settings: Settings) -> Cohort | None:
 
 
 def _summary(path: Path) -> dict[str, _Entry]:
-    entries, previous_s = {}, 0.0
+    entries, spans = {}, []
     for block in read_text(path).split("File Name:")[1:]:
         name, start_s = "".join(block.split()[:1]), None
-        if clock := re.search(r"File Start Time:\s*(\d+):(\d+):(\d+)", block):  # hours run to 27, then wrap
-            start_s = previous_s = next_time(int(clock[1]) * 3600 + int(clock[2]) * 60 + int(clock[3]), previous_s)
+        clocks = re.findall(r"File (?:Start|End) Time:\s*(\d+):(\d+):(\d+)", block)  # hours run to 27, then wrap
+        if len(clocks) == 2:
+            start, end = (int(hour) * 3600 + int(minute) * 60 + int(second) for hour, minute, second in clocks)
+            start_s = _placed(start, (end - start) % DAY_S, spans)
+            spans = sorted([*spans, (start_s, start_s + (end - start) % DAY_S)])
         onsets, ends = (re.findall(rf"Seizure[ \d]*{side} Time:\s*(\d+)", block) for side in ("Start", "End"))
         count = re.search(r"Number of Seizures in File:\s*(\d+)", block)
         if not count or not len(onsets) == len(ends) == int(count[1]):
             raise IctalError(f"{path} does not give a start and an end for each seizure of {name}. Download it again.")
         entries[name] = _Entry(start_s, tuple(zip(map(float, onsets), map(float, ends), strict=True)))
     return entries
+
+
+def _placed(clock: float, length_s: float, spans: list[tuple[float, float]]) -> float:
+    """After the latest file, unless it exactly fills the pause before that one, as chb03_25 does."""
+    if len(spans) > 1:
+        early_s = next_time(clock, spans[-2][1])
+        if early_s - spans[-2][1] < 60 and 0 <= spans[-1][0] - early_s - length_s < 60:
+            return early_s
+    return next_time(clock, spans[-1][0] if spans else 0)
 
 
 def _timeline(listed_s: pd.Series, headers: pd.Series) -> pd.Series:

@@ -76,7 +76,7 @@ def _read_list(path: Path, patient: str) -> dict[str, _Entry]:
         elif clocks and what.startswith("registration"):
             setattr(entries[name], "start" if "start" in what else "end", clocks[0])
         elif clocks and what.endswith("start time"):
-            entries[name].onsets.append(clocks[0])
+            entries[name].onsets.append(min(clocks))  # of the electrical and the clinical onset
         elif clocks and what.endswith("end time"):
             entries[name].ends.append(clocks[0])
     for name, entry in entries.items():
