@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, ndtr, stdtr, stdtrit
+from scipy.stats import rankdata
 
 from ictal.evaluation.metrics import jackknifed, ordered_pairs
 from ictal.evaluation.predictions import Predictions
@@ -47,13 +48,17 @@ def scores(predictions: Predictions, target: str, level: str) -> list[Score]:
     holders = _holders(predictions)
     total = len(estimates) - 1
     counts = dict.fromkeys(estimates.columns, total) | {"auc": int(holders[holders > 0].min())}
+    # A variance that rests on the few units of a rare class is itself uncertain, and widens the interval.
+    freedom = dict.fromkeys(estimates.columns, total)
     if len(holders) == 2:
+        freedom |= dict.fromkeys(("auc", "balanced_accuracy"), min(total, 2 * counts["auc"]))
+        freedom |= {"sensitivity": holders[1], "specificity": holders[0]}
         counts |= dict.fromkeys(("sensitivity", "precision", "f1"), holders[1])
         counts |= dict.fromkeys(("specificity", "npv"), holders[0])
     result = []
     for metric, column in estimates.items():
         values = column.to_numpy()
-        numbers = (values[0], *interval(values[0], _variance(values, predictions), total, counts[metric]))
+        numbers = (values[0], *interval(values[0], _variance(values, predictions), freedom[metric], counts[metric]))
         defined = (float(number) if np.isfinite(number) else None for number in numbers)
         result.append(Score(target, predictions.model, predictions.split, level, metric, *defined))
     return result
@@ -112,19 +117,34 @@ def holm(p: np.ndarray) -> np.ndarray:
 
 def _p_between_units(predictions: Predictions) -> float:
     values = _estimates(predictions)["auc"].to_numpy()
-    value, variance, total = values[0], _variance(values, predictions), len(values) - 1
-    if not np.isfinite(variance):
+    measured, total = _variance(values, predictions), len(values) - 1
+    if not np.isfinite(measured):
         return np.nan
-    holders = _holders(predictions)
-    scarce = int(min(holders[holders > 0].min(), total // 2))
-    if variance < 1e-18 or min(value, 1 - value) < 1e-9:
-        # A perfect order has no spread to measure, so take the spread that chance would give.
-        null = _inflation(predictions) * _null_variance(scarce, total - scarce)
-        p = ndtr((0.5 - value) / math.sqrt(null))
-    else:
-        p = stdtr(total - 1, -logit(value) * value * (1 - value) / math.sqrt(variance))
+    # The measured variance vanishes as the AUC nears 1, and the one under chance assumes that the classes
+    # scatter alike. The larger of the two is safe on both counts.
+    variance = max(measured, _inflation(predictions) * _chance_variance(predictions))
+    p = ndtr((0.5 - values[0]) / math.sqrt(variance)) if variance > 1e-18 else 1.0
     # No result is rarer than one particular way of dealing the labels to the units.
-    return max(p, 1 / math.comb(total, min(scarce, 30)))
+    holders = _holders(predictions)
+    return max(p, 1 / math.comb(total, int(min(holders[holders > 0].min(), total // 2, 30))))
+
+
+def _chance_variance(predictions: Predictions) -> float:
+    """The AUC's variance if the units' mean ranks had nothing to do with their classes.
+
+    An AUC is 1/2 plus the difference between two weighted means of those ranks. With one sample per unit, this
+    is the variance of the Mann-Whitney test.
+    """
+    y, units = predictions.y, pd.factorize(predictions.info["unit"])[0]
+    ranks = np.empty_like(predictions.p)
+    for rows in _repeats(predictions):
+        ranks[rows] = rankdata(predictions.p[rows], axis=0) / len(rows)
+    variances, present = [], np.unique(y)
+    for c in present:
+        cells = pd.factorize(2 * units + (y == c))[0]
+        weights = np.bincount(cells, np.where(y == c, 1 / (y == c).sum(), 1 / (y != c).sum()))
+        variances.append(np.var(np.bincount(cells, ranks[:, c]) / np.bincount(cells), ddof=1) * (weights**2).sum())
+    return float(np.mean(variances)) / (len(present) - 1)
 
 
 def _p_within_units(predictions: Predictions) -> float:
@@ -144,7 +164,7 @@ def _p_within_units(predictions: Predictions) -> float:
     return max(p, ndtr(-lead / math.sqrt(null)))
 
 
-def _null_variance(a: int | pd.Series, b: int | pd.Series) -> float | pd.Series:
+def _null_variance(a: pd.Series, b: pd.Series) -> pd.Series:
     """The variance of the AUC of ``a`` against ``b`` independent values that carry no signal (Mann-Whitney)."""
     return (a + b + 1) / (12 * a * b)
 
