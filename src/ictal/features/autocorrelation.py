@@ -6,7 +6,7 @@ from ictal.features.batch import Array, Batch, Count, Dimension, Named, centred,
 from ictal.features.fourier import fast_length
 
 # Up to here, trying one lag after another is quicker than an FFT.
-_DIRECT_LAGS = 256
+_DIRECT_LAGS = 512
 
 
 def decorr_time(batch: Batch) -> Array:
@@ -14,9 +14,9 @@ def decorr_time(batch: Batch) -> Array:
     x, n = centred(batch), batch.n_times
     lags = np.zeros(batch.n_rows)
     _first_zero(x, min(n, _DIRECT_LAGS), lags)
-    for row in np.flatnonzero(lags == 0) if n > _DIRECT_LAGS else ():
-        length = fast_length(2 * n)
-        lags[row] = np.argmax(np.fft.irfft(np.abs(np.fft.rfft(x[row], length)) ** 2, length) <= 0)
+    slow = np.flatnonzero((lags == 0) & (batch.variance > 0))
+    if len(slow):
+        lags[slow] = np.argmax(lagged_products(x[slow]) <= 0, axis=1)
     return batch.unless_flat(lags / batch.sfreq)
 
 
@@ -37,6 +37,13 @@ def svd_fisher_info(batch: Batch, *, tau: Count = 2, emb: Dimension = 10) -> Arr
     """The sum of (s[k+1] - s[k])² / s[k] over those values, in falling order."""
     shares = _singular_shares(batch, tau, emb)
     return (np.diff(shares) ** 2 / np.maximum(shares[:, :-1], 1e-300)).sum(axis=1)
+
+
+def lagged_products(x: Array) -> Array:
+    """The sum of x[t] x[t + lag] for every row and lag."""
+    n = x.shape[1]
+    spectra = np.fft.rfft(x, fast_length(2 * n - 1))
+    return np.fft.irfft(spectra.real**2 + spectra.imag**2, fast_length(2 * n - 1))[:, :n]
 
 
 @shared
@@ -60,11 +67,18 @@ def _lagged_product(x: Array, lag: int, n: int) -> float:
 
 @kernel
 def _first_zero(x: Array, n_lags: int, out: Array) -> None:
+    n = x.shape[1]
     for row in range(len(x)):
-        for lag in range(1, n_lags):
-            if _lagged_product(x[row], lag, x.shape[1] - lag) <= 0:
+        # By Cauchy-Schwarz the product falls by no more than this per lag, so most lags can be skipped.
+        energy = _lagged_product(x[row], 0, n)
+        steepest = np.sqrt(2 * energy * (energy - _lagged_product(x[row], 1, n - 1)))
+        lag = 1
+        while lag < n_lags:
+            product = _lagged_product(x[row], lag, n - lag)
+            if product <= 0:
                 out[row] = lag
                 break
+            lag += max(1, int(product / steepest))
 
 
 @kernel

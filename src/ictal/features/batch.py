@@ -8,7 +8,7 @@ A row's result must not depend on the other rows, so nothing here hands a whole 
 """
 
 from collections.abc import Callable
-from functools import wraps
+from functools import lru_cache, wraps
 from typing import Annotated, Any, TypeVar
 
 import numba
@@ -23,6 +23,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 Count = Annotated[int, Interval(ge=1, le=10_000)]
 Dimension = Annotated[int, Interval(ge=2, le=100)]
 Share = Annotated[float, Interval(ge=0, le=1)]
+Positive = Annotated[float, Interval(gt=0)]
 Hertz = Annotated[float, Interval(ge=0)]
 
 
@@ -59,8 +60,10 @@ class Batch:
     def undefined(self) -> Array:
         return np.full(self.n_rows, np.nan)
 
-    def unless_flat(self, values: Array) -> Array:
-        return np.where(self.variance > 0, values, np.nan)
+    def unless_flat(self, values: Array, *rows: Array) -> Array:
+        """NaN for flat rows. For values of pairs, give their first and their second ``rows``."""
+        live = self.variance > 0
+        return np.where(live[rows[0]] & live[rows[1]] if rows else live, values, np.nan)
 
     def by_window(self, rows: Array) -> Array:
         """(rows, ...) as (windows, channels, ...)."""
@@ -83,6 +86,23 @@ def shared(function: F) -> F:
 @shared
 def centred(batch: Batch) -> Array:
     return batch.x - batch.mean[:, None]
+
+
+@shared
+def standardised(batch: Batch) -> Array:
+    """Mean 0 and variance 1, which is safe to round to float32. Flat rows are 0."""
+    return centred(batch) * np.where(batch.variance > 0, batch.variance**-0.5, 0)[:, None]
+
+
+def pairs(batch: Batch, *, with_self: bool = False) -> Array:
+    """The first and the second row of every pair of channels, window by window."""
+    within = channel_pairs(batch.n_channels, with_self)
+    return (within[:, None] + np.arange(0, batch.n_rows, batch.n_channels)[:, None]).reshape(2, -1)
+
+
+@lru_cache(maxsize=8)
+def channel_pairs(n_channels: int, with_self: bool) -> Array:
+    return np.array(np.triu_indices(n_channels, 0 if with_self else 1))
 
 
 def slope(x: Array, y: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ictal.errors import IctalError, listed
-from ictal.features.batch import Array, Batch
+from ictal.features.batch import Array, Batch, channel_pairs
 from ictal.features.registry import Selection
 from ictal.features.steps import Step, plan
 from ictal.parallel import current_jobs, parallel_map, resources
@@ -63,9 +63,7 @@ def extract(
     layouts, blocks = zip(*parts, strict=True)
     if len(set(layouts)) > 1:
         raise IctalError("A feature function gave more values for some windows than for others.")
-    return pd.DataFrame(
-        np.concatenate(blocks)[:n_windows], columns=_columns(layouts[0], names).view(), copy=False
-    )
+    return pd.DataFrame(np.concatenate(blocks)[:n_windows], columns=_columns(layouts[0], names).view(), copy=False)
 
 
 def as_windows(
@@ -81,9 +79,7 @@ def as_windows(
         raise IctalError(f"The windows differ in length. {wanted}.") from None
     if data.ndim != 3 or data.dtype.kind not in "fiu" or not data.shape[1]:
         hint = ": for one window, windows[None]" if data.ndim == 2 else ""
-        raise IctalError(
-            f"The windows have the shape {data.shape} and the type {data.dtype}. {wanted}{hint}."
-        )
+        raise IctalError(f"The windows have the shape {data.shape} and the type {data.dtype}. {wanted}{hint}.")
     if not (isinstance(sfreq, Real) and 0 < sfreq <= 1e6):
         raise IctalError(f"sfreq is {sfreq!r}. Give the sampling rate in Hz, above 0 and up to a million.")
     if ch_names is None:
@@ -97,9 +93,7 @@ def as_windows(
     return data, float(sfreq), names
 
 
-def _from_epochs(
-    epochs: Any, sfreq: float | None, ch_names: Sequence[str] | None
-) -> tuple[Array, float, Any]:
+def _from_epochs(epochs: Any, sfreq: float | None, ch_names: Sequence[str] | None) -> tuple[Array, float, Any]:
     rate = epochs.info["sfreq"]
     if sfreq is not None and sfreq != rate:
         raise IctalError(f"sfreq is {sfreq}, but the Epochs were sampled at {rate} Hz. Leave sfreq out.")
@@ -137,7 +131,7 @@ def _members(scope: str, n_channels: int) -> Array:
     """The channels behind each of a feature's results in one window."""
     if scope == "channels":
         return np.arange(n_channels)[:, None]
-    return np.transpose(np.triu_indices(n_channels, int(scope == "pairs")))
+    return channel_pairs(n_channels, scope == "pairs_and_self").T
 
 
 @lru_cache(maxsize=16)

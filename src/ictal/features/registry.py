@@ -137,7 +137,5 @@ def parse_column(column: str) -> tuple[tuple[str, ...], str, str] | None:
 @cache
 def code_version() -> str:
     """A hash of this package's source: cached features are stale once it changes."""
-    sources = sorted(
-        (file for file in files("ictal.features").iterdir() if file.name.endswith(".py")), key=str
-    )
+    sources = sorted((file for file in files("ictal.features").iterdir() if file.name.endswith(".py")), key=str)
     return sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()[:16]

@@ -63,9 +63,7 @@ def spect_edge_freq(
     running = density[:, :stop].cumsum(axis=1)
 
     def reach(share: float) -> Array:
-        return np.where(
-            running[:, -1] > 0, freqs[(running >= share * running[:, -1:]).argmax(axis=1)], np.nan
-        )
+        return np.where(running[:, -1] > 0, freqs[(running >= share * running[:, -1:]).argmax(axis=1)], np.nan)
 
     return {f"{100 * share:g}": reach(share) for share in edge} if isinstance(edge, list) else reach(edge)
 

@@ -35,9 +35,7 @@ def plan(features: Selection, params: Mapping[str, Mapping[str, Any]]) -> list[S
         if name not in chosen and name not in own:
             _built_in(name, given)  # a mistake shows now, not when the feature is next chosen
     return [
-        _own(item, params.get(_name_of(item), {}))
-        if callable(item)
-        else _built_in(item, params.get(item, {}))
+        _own(item, params.get(_name_of(item), {})) if callable(item) else _built_in(item, params.get(item, {}))
         for item in chosen
     ]
 
@@ -56,17 +54,11 @@ def _checked(function: Callable[..., Any], key: str, value: Any) -> Any:
     known = dict(list(signature(function).parameters.items())[1:])
     if not known:
         raise IctalError(f"{name} has no parameters, but was given {key}. Leave it out.")
-    adapter = TypeAdapter(
-        choose(f"parameter of {name}", key, known).annotation, config=ConfigDict(allow_inf_nan=False)
-    )
+    adapter = TypeAdapter(choose(f"parameter of {name}", key, known).annotation, config=ConfigDict(allow_inf_nan=False))
     try:
-        return adapter.validate_python(
-            value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-        )
+        return adapter.validate_python(value.tolist() if isinstance(value, np.ndarray | np.generic) else value)
     except ValidationError as error:
-        raise IctalError(
-            f"The parameter {key} of {name} cannot be {value!r}. {error.errors()[0]['msg']}."
-        ) from None
+        raise IctalError(f"The parameter {key} of {name} cannot be {value!r}. {error.errors()[0]['msg']}.") from None
 
 
 def _name_of(function: Callable[..., Any]) -> str:

@@ -1,11 +1,8 @@
 """Features of the steps from one sample to the next."""
 
-from typing import Annotated
-
 import numpy as np
-from annotated_types import Gt
 
-from ictal.features.batch import Array, Batch, kernel, shared
+from ictal.features.batch import Array, Batch, Positive, kernel, shared
 
 
 def line_length(batch: Batch) -> Array:
@@ -28,7 +25,7 @@ def hjorth_complexity(batch: Batch) -> Array:
     return np.sqrt(second / first) / hjorth_mobility(batch)
 
 
-def zero_crossings(batch: Batch, *, threshold: Annotated[float, Gt(0)] = 2.0**-52) -> Array:
+def zero_crossings(batch: Batch, *, threshold: Positive = 2.0**-52) -> Array:
     """Changes of sign. A run of samples nearer to zero than ``threshold`` counts once."""
     counts = np.empty(batch.n_rows)
     _count_crossings(batch.x, threshold, counts)
@@ -71,7 +68,5 @@ def _count_crossings(x: Array, threshold: float, out: Array) -> None:
         for t in range(x.shape[1] - 1):
             # Leaving either side is one crossing, whether the next sample is at zero or beyond it.
             before, after = x[row, t], x[row, t + 1]
-            count += ((before >= threshold) & (after < threshold)) | (
-                (before <= -threshold) & (after > -threshold)
-            )
+            count += ((before >= threshold) & (after < threshold)) | ((before <= -threshold) & (after > -threshold))
         out[row] = count
