@@ -199,4 +199,5 @@ TABPFN = Model(
     lambda settings: Grid(_SPACE, settings.trials) if settings.trials else None,
     holds_rows=True,
     processes=True,
+    explained=False,
 )

@@ -8,7 +8,7 @@ from ictal.findings import Finding
 from ictal.settings import Settings
 from ictal.tasks.base import Extras, Task
 from ictal.tasks.inputs import Input, TableRows
-from ictal.tasks.windows import WindowFeatures
+from ictal.tasks.windows import WindowFeatures, average_reference
 
 if TYPE_CHECKING:
     from ictal.tasks.study import Study
@@ -36,7 +36,7 @@ class Classify(Task):
     def input(self, cohort: Cohort, settings: Settings, kind: str) -> tuple[Input, list[Finding]]:
         if cohort.recordings is None:
             return TableRows.of(cohort, settings)
-        return WindowFeatures.of(cohort, settings, pooling="added")
+        return WindowFeatures.of(cohort, settings, signal_defaults=average_reference(cohort, settings), pooling="added")
 
     def paper(self, study: "Study") -> Extras:
         return self.protocol.run(study)

@@ -1,0 +1,81 @@
+"""``ictal.audit``: look for leaks and confounds, without a study."""
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ictal.api.display import shown
+from ictal.api.sources import read_cohorts
+from ictal.checks import audit_cohort, without_leaks
+from ictal.cohorts import Cohort
+from ictal.errors import IctalError, counted, listed
+from ictal.findings import Finding
+from ictal.parallel import resources
+from ictal.settings import make_settings
+from ictal.tasks.labels import with_clean_labels
+
+
+@dataclass(frozen=True, repr=False)
+class AuditResult:
+    """Prints as a readable summary. Each finding has a ``code`` and a ``message``; serious ones come first."""
+
+    examined: str
+    findings: list[Finding]
+
+    def to_json(self) -> str:
+        return json.dumps({"findings": [vars(finding) for finding in self.findings]}, indent=1)
+
+    def __repr__(self) -> str:
+        notes = [f"{'Caution' if finding.serious else 'Note'}: {finding.message}" for finding in self.findings]
+        lines = [self.examined, *(notes or ["Nothing was found. That does not prove that nothing leaks."])]
+        # Names come from users' files, and must not steer the terminal.
+        return "\n\n".join("".join(letter if letter.isprintable() else " " for letter in line) for line in lines)
+
+
+def audit(data: Any = None, *, config: str | Path | None = None, **options: Any) -> AuditResult:
+    """Check a cohort for what makes a score too good. Takes a study's settings, such as ``label`` and ``test``."""
+    sources = {"data": data, "test": options.pop("test", None)}
+    paths = {name: source for name, source in sources.items() if isinstance(source, str | Path)}
+    settings = make_settings(config, **paths, **options)
+    if data is None and settings.data is None:
+        raise IctalError("An audit needs data: a cohort's folder or table, or a --config file that names one.")
+    frames = {name: None for name, source in sources.items() if source is not None and name not in paths}
+    settings = settings.model_copy(update=frames)
+    with shown(), resources(settings.jobs):
+        cohort = _with_patients_checked(read_cohorts(settings, **sources), settings.patient)
+        targets: tuple[str, ...] = ()
+        if settings.label or settings.classes or ("label" in cohort.table and cohort.table["label"].nunique() > 1):
+            cohort, targets = with_clean_labels(cohort, settings)
+        elif not any(cohort.seizures or ()):
+            message = "No `label` column has two classes, so confounds were not looked for. Name one with --label COL."
+            cohort = cohort.noting(Finding("no_labels", message))
+        cohort = without_leaks(cohort, settings, targets)
+        findings = [*audit_cohort(cohort, settings, targets).findings(), *cohort.findings]
+    size = counted(len(cohort.table), "row" if cohort.recordings is None else "recording")
+    whose = "" if cohort.anonymous else f" of {counted(cohort.table['patient'].nunique(), 'patient')}"
+    return AuditResult(f"{cohort.source}: {size}{whose}.", sorted(findings, key=lambda finding: not finding.serious))
+
+
+def _with_patients_checked(cohort: Cohort, asked: str | None) -> Cohort:
+    """A study stops for want of ids, or when it splits. An audit says so, and goes on."""
+    table = cohort.table
+    if "patient" not in table:
+        if asked and not cohort.anonymous:
+            raise IctalError(f"{cohort.source} has no column `{asked}`, which --patient names. It has {listed(table)}.")
+        message = (
+            "These data have no patient ids, so no score on them says anything about new patients. If a column holds "
+            "them, name it with --patient COL."
+        )
+        return replace(cohort, anonymous=True).noting(Finding("no_patient_ids", message, serious=True))
+    if (empty := table["patient"].isna()).any():
+        rows = listed(line for line, missing in zip(cohort.lines, empty, strict=True) if missing)
+        cohort = cohort.noting(Finding("no_patient_ids", f"A study will refuse rows without a patient: {rows}.", True))
+    if "split" in table:
+        tested = table["split"].eq("test").to_numpy(bool, na_value=False)
+        if shared := sorted(set(table["patient"][tested].dropna()) & set(table["patient"][~tested].dropna())):
+            message = (
+                f"In both the training and the test data, so that a study will not test on them: {listed(shared)}."
+            )
+            cohort = cohort.noting(Finding("shared_patients", message, serious=True))
+    return cohort

@@ -1,0 +1,80 @@
+"""Whether there are enough patients for a conclusion, and about how many it would take."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ictal.cohorts import Cohort
+from ictal.errors import counted, listed
+from ictal.evaluation.splits import mostly_mixed
+from ictal.findings import Finding
+
+if TYPE_CHECKING:
+    from ictal.evaluation.uncertainty import Score
+
+USEFUL = 0.75  # the AUC that a study should be able to tell from chance
+MARGIN = 0.1  # the half-width that an interval should not exceed
+FEWEST_MIXED = 10
+_Z_TEST, _Z_POWER, _Z_INTERVAL = 1.645, 0.842, 1.96  # one-sided 5%, 80% power, two-sided 95%
+_SPREAD = 0.15  # a usual standard deviation of patients' own AUCs
+
+
+@dataclass(frozen=True)
+class Size:
+    """The patients who are tested. ``classes`` counts them by class, and is empty where most hold several."""
+
+    patients: int
+    classes: dict[str, int]
+    holdout: bool
+
+    @classmethod
+    def of(cls, cohort: Cohort, target: str | None) -> "Size | None":
+        table = cohort.table
+        if "patient" not in table:
+            return None
+        holdout = "split" in table and bool(table["split"].eq("test").any())
+        tested = table[table["split"].eq("test").to_numpy(bool, na_value=False)] if holdout else table
+        classes = {}
+        if target is None and any(cohort.seizures or ()):
+            tested = tested[[bool((cohort.seizures or ())[row]) for row in tested.index]]
+        if target in table:
+            tested = tested.dropna(subset=[target, "patient"])
+            if len(tested) and not mostly_mixed(pd.factorize(tested[target])[0], tested["patient"].to_numpy()):
+                classes = tested.groupby(target)["patient"].nunique().to_dict()
+        return cls(tested["patient"].nunique(), classes if len(classes) > 1 else {}, holdout)
+
+    def findings(self, headline: "Score | None") -> list[Finding]:
+        """Too few is under an even chance of showing a useful model, or a result that allows both that and none."""
+        low, high = (headline.low, headline.high) if headline and headline.split != "time" else (None, None)
+        undecided = low is not None and high is not None and low <= 0.5 and high >= USEFUL
+        inflation = 1 if self.holdout else 2
+        who = counted(self.patients, "test patient" if self.holdout else "patient")
+        if self.classes:
+            rarest = min(self.classes.values())
+            rest = self.patients - rarest if self.patients > rarest else rarest
+            error = math.sqrt(inflation * (1 / rarest + 1 / rest) / 12)  # of an AUC by chance
+            few = _Z_TEST * error > 0.8 * (USEFUL - 0.5)
+            # Where there is an effect the AUC varies less, by about a sixth at this size of effect.
+            needed = self.patients * ((_Z_TEST + 0.85 * _Z_POWER) * error / (USEFUL - 0.5)) ** 2
+            who += f" ({listed(f'{n:,} {name}' for name, n in self.classes.items())})"
+            aim = f"for a model of AUC {USEFUL} to be told from chance four times in five"
+        else:
+            few = self.patients < FEWEST_MIXED
+            needed = inflation * (_Z_INTERVAL * _SPREAD / MARGIN) ** 2
+            aim = f"to know the AUC on new patients to within {MARGIN}"
+        if not few and not undecided:
+            return []
+        if low is not None and high is not None and (not self.classes or not few):
+            needed = self.patients * ((high - low) / 2 / MARGIN) ** 2
+            aim = f"to know the AUC on new patients to within {MARGIN}"
+        needed = max(needed, 1.2 * self.patients, FEWEST_MIXED)
+        step = 5 if needed < 50 else 10 ** int(np.log10(2 * needed) - 1)
+        about = f"It would take about {math.ceil(needed / step) * step:,} patients {aim}."
+        if undecided:
+            message = f"With {who}, the result fits both a useless model and a useful one. {about}"
+        else:
+            message = f"With only {who}, a conclusion about new patients is fragile. {about}"
+        return [Finding("few_patients", message, serious=undecided or (headline is not None and headline.low is None))]
