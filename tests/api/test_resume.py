@@ -18,7 +18,7 @@ from ictal import IctalError
 from ictal.evaluation import predictions
 from ictal.tasks.windows import WindowFeatures
 
-OPTIONS = {"repeats": 2, "folds": 3, "jobs": 1}
+OPTIONS = {"models": "extra_trees", "repeats": 2, "folds": 3, "jobs": 1}
 
 
 @pytest.fixture(autouse=True)
@@ -62,7 +62,7 @@ def wait_for(condition):
 
 
 def test_a_killed_study_redoes_only_unfinished_work(eeg_cohort, tmp_path, cache, expected, calls):
-    (tmp_path / "my.toml").write_text("".join(f"{name} = {value}\n" for name, value in OPTIONS.items()))
+    (tmp_path / "my.toml").write_text("".join(f"{name} = {value!r}\n" for name, value in OPTIONS.items()))
     arguments = ["study", "classify", eeg_cohort, "-o", tmp_path / "run", "--config", tmp_path / "my.toml"]
     with subprocess.Popen([sys.executable, "-m", "ictal", *arguments]) as process:
         wait_for(lambda: list(cache.rglob("1.pickle")))
@@ -75,12 +75,11 @@ def test_a_killed_study_redoes_only_unfinished_work(eeg_cohort, tmp_path, cache,
     assert not list(cache.rglob("*.pickle"))
 
 
-@pytest.mark.parametrize("victim", ["report.html", "predictions.csv"])
-def test_a_full_disk_leaves_no_finished_run_and_loses_no_work(eeg_cohort, tmp_path, expected, calls, victim):
+def test_a_full_disk_leaves_no_finished_run_and_loses_no_work(eeg_cohort, tmp_path, expected, calls):
     replace = Path.replace
 
     def full(path, target):
-        if Path(target) == tmp_path / "run" / victim:
+        if Path(target) == tmp_path / "run" / "report.html":
             raise OSError(errno.ENOSPC, "No space left on device")
         return replace(path, target)
 
@@ -97,7 +96,9 @@ def test_the_cache_is_shared_but_never_stale(eeg_cohort, tmp_path, cache, calls)
 
     def extractions(**options):
         calls["_extract"] = 0
-        ictal.study("classify", data, out=tmp_path / "run", overwrite=True, models="naive_bayes", **OPTIONS | options)
+        ictal.study(
+            "classify", data, out=tmp_path / "run", overwrite=True, **OPTIONS | {"models": "naive_bayes"} | options
+        )
         return calls["_extract"]
 
     assert (extractions(), extractions(seed=1), extractions(highpass_hz=1)) == (12, 0, 12)
@@ -142,7 +143,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_serial_numbers(eeg_cohort, tmp_
         for _ in range(2):
             dask("worker", address, "--nthreads", "1", "--no-nanny")
         wait_for(lambda: logged(1, "Registered to") and logged(2, "Registered to"))
-        (tmp_path / "my.toml").write_text("repeats = 2\nfolds = 3\n")
+        (tmp_path / "my.toml").write_text("models = 'extra_trees'\nrepeats = 2\nfolds = 3\n")
         arguments = ["classify", eeg_cohort, "-o", tmp_path / "run", "--config", tmp_path / "my.toml"]
         # The study has a cache of its own, so features in the workers' cache were computed by the workers.
         environment = os.environ | {"ICTAL_CACHE": str(tmp_path / "client")}

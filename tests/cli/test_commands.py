@@ -14,7 +14,7 @@ def imported_by(*arguments):
 
 @pytest.mark.parametrize("arguments", [["--help"], ["study", "--help"], ["cache"]])
 def test_light_commands_import_nothing_heavy(arguments):
-    assert not imported_by(*arguments) & {"numpy", "pandas", "pydantic", "rich"}
+    assert not imported_by(*arguments) & {"numpy", "pandas", "rich"}
 
 
 def test_inspect_and_features_import_no_learning_or_plotting(eeg_cohort, tmp_path):

@@ -24,6 +24,16 @@ class Record(dict[str, Any]):
             return self[name]
         raise AttributeError(name)
 
+    def _repr_html_(self) -> str:
+        return Records([self])._repr_html_()
+
+
+class Records(list[Record]):
+    """A list that a notebook shows as a table."""
+
+    def _repr_html_(self) -> str:
+        return str(pd.DataFrame(self).to_html(index=False))
+
 
 class Run:
     """What ``ictal.study`` and ``ictal.load`` return."""
@@ -47,9 +57,9 @@ class Run:
         return pd.DataFrame(self.results["scores"])
 
     @property
-    def findings(self) -> list[Record]:
+    def findings(self) -> Records:
         """Each has a ``code`` and a ``message``."""
-        return [Record(finding) for finding in self.results["findings"]]
+        return Records(map(Record, self.results["findings"]))
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
@@ -57,7 +67,7 @@ class Run:
         texts = dict.fromkeys(("patient", "recording", "target", "model", "label", "predicted"), "str")
         table = pd.read_csv(self.folder / "predictions.csv", dtype=texts, keep_default_na=False, na_values=[""])
         for name in texts:  # the file marks text that a spreadsheet would run as a formula
-            table[name] = table[name].str.replace(r"^'(?=[=+\-@\t\r])", "", regex=True)
+            table[name] = table[name].str.replace(r"^'(?=\s*[=+@-]|[\t\r])", "", regex=True)
         return table
 
     def predict(self, source: Any, out: str | Path | None = None, *, jobs: int | None = None) -> pd.DataFrame:
@@ -77,7 +87,7 @@ class Run:
             table, findings = task.predict(self.model, input, cohort)
         if out is not None:
             task.export(table, self.model, cohort, Path(out))
-        table.attrs["findings"] = [Record(vars(finding)) for finding in (*cohort.findings, *findings)]
+        table.attrs["findings"] = Records(Record(vars(finding)) for finding in (*cohort.findings, *findings))
         return table
 
     def __repr__(self) -> str:

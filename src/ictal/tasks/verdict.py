@@ -111,7 +111,8 @@ def methods(study: Study, added: list[str]) -> str:
         *added,
         f"Intervals came from the jackknife over {unit}s on the logit scale"
         + ("." if split.name == "holdout" else ", with the variance doubled because folds share training data."),
-        f"The one-sided test against chance used {f'each {unit}’s own AUC' if within else 'the same variance'}.",
+        "The one-sided test against chance used "
+        + (f"each {unit}’s own AUC." if within else "the larger of that variance and the one under chance."),
         f"The AUC per {_scored_noun(study)} was {cell(study.headline)}, {p_value(study.p_chance)}.",
     ]
     return " ".join(filter(None, sentences))
