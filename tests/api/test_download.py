@@ -79,7 +79,7 @@ def test_a_list_that_is_not_plain_checksums_is_refused_and_forgotten(mirror, tex
 
 
 def test_an_unknown_patient_or_corpus_lists_the_known_ones(mirror):
-    with pytest.raises(ictal.IctalError, match="no patient 'chb09'. Choose from: chb01, chb02"):
+    with pytest.raises(ictal.IctalError, match=r"no patient 'chb09'\. Choose from: chb01, chb02"):
         mirror.download("chb09")
     with pytest.raises(ictal.IctalError, match="Choose from: chbmit, siena"):
         ictal.download("tuh", mirror.out, url=mirror.url)
@@ -87,5 +87,5 @@ def test_an_unknown_patient_or_corpus_lists_the_known_ones(mirror):
 
 def test_physionets_own_list_of_checksums_is_understood(data, mirror):
     (mirror.root / "SHA256SUMS.txt").write_bytes((data / "layouts/chbmit/SHA256SUMS.txt").read_bytes())
-    with pytest.raises(ictal.IctalError, match="Choose from: chb01, chb02, .*chb24"):
+    with pytest.raises(ictal.IctalError, match=r"Choose from: chb01, chb02, .*chb24"):
         mirror.download("chb25")

@@ -13,8 +13,20 @@ def found(*notes, words=None):
 
 @pytest.mark.parametrize(
     "text",
-    ["Seizure", "sz", "SZ #2", "sz_foc_ia", "crisi", "Crisi focale", "seizure1", "Seizure, no movement"]
-    + ["seizure with no motor signs", "non-convulsive seizure", "non motor seizure", "seizure after waking"],
+    [
+        "Seizure",
+        "sz",
+        "SZ #2",
+        "sz_foc_ia",
+        "crisi",
+        "Crisi focale",
+        "seizure1",
+        "Seizure, no movement",
+        "seizure with no motor signs",
+        "non-convulsive seizure",
+        "non motor seizure",
+        "seizure after waking",
+    ],
 )
 def test_a_seizure_note_is_found(text):
     assert found((10, 30, text)) == ((10, 40),)
@@ -22,8 +34,19 @@ def test_a_seizure_note_is_found(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["no seizure", "No clinical seizures seen", "not a seizure", "seizure free", "non-seizure", "nessuna crisi"]
-    + ["non-epileptic seizure", "pseudo-seizure", "seizure: no", "Seizures: none", "crisi psicogena"],
+    [
+        "no seizure",
+        "No clinical seizures seen",
+        "not a seizure",
+        "seizure free",
+        "non-seizure",
+        "nessuna crisi",
+        "non-epileptic seizure",
+        "pseudo-seizure",
+        "seizure: no",
+        "Seizures: none",
+        "crisi psicogena",
+    ],
 )
 def test_a_denial_is_no_seizure_but_counts_as_annotated(text):
     assert found((10, 30, text)) == ()
@@ -82,6 +105,11 @@ def test_szcore_events_are_sorted_and_united(tmp_path):
     events = read_events(tmp_path / "e.tsv")
     assert (events.seizures, events.duration_s) == (((10, 70), (300, 320)), 3600)
     assert events.start == datetime(2016, 11, 6, 13, 43, 4)
+
+
+def test_an_events_file_with_no_rows_has_no_seizures(tmp_path):
+    (tmp_path / "e.tsv").write_text("onset\tduration\teventType\tdateTime\trecordingDuration\n")
+    assert read_events(tmp_path / "e.tsv").seizures == ()
 
 
 def test_every_szcore_subtype_is_a_seizure(tmp_path):

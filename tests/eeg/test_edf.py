@@ -53,8 +53,9 @@ def test_a_gap_is_found_in_a_file_that_claims_to_have_none(tmp_path):
     assert eeg.read(write_edf(tmp_path / "a.edf", times=[0, 1, 9, 10], kind="EDF+C")).segments == ((0, 2), (9, 11))
 
 
-def test_rounded_time_stamps_make_no_gaps(tmp_path):
-    assert eeg.read(write_edf(tmp_path / "a.edf", times=[0, 1.001, 1.999, 3.001])).segments == ((0, 4),)
+@pytest.mark.parametrize("times", [[0, 1.001, 1.999, 3.001], [0, 1.005, 2.01, 3.015], [0, 0.98, 2, 3]])
+def test_rounded_or_drifting_time_stamps_make_no_gaps(tmp_path, times):
+    assert eeg.read(write_edf(tmp_path / "a.edf", times=times)).segments == ((0, 4),)
 
 
 def test_records_out_of_order_are_refused(tmp_path):
@@ -102,6 +103,11 @@ def test_one_channel_of_another_amplitude_is_not_taken_for_microvolts(tmp_path, 
     recording = eeg.read(write_edf(tmp_path / "a.edf", ["C3", "C4", "Cz"], signals, units=""))
     assert recording.ch_names == ("C3", "C4")
     assert "Cz" in recording.repairs[1]
+
+
+@pytest.mark.parametrize(("unit", "scale"), [("mV", 10), ("V", 1), ("uV", 1e-6), ("uV", 1e-3)])
+def test_a_stated_unit_that_the_amplitude_belies_is_reported(tmp_path, unit, scale):
+    assert "may be wrong" in eeg.read(write_edf(tmp_path / "a.edf", signals=noise() * scale, units=unit)).repairs[0]
 
 
 def test_what_is_not_eeg_is_left_out_and_named(tmp_path):

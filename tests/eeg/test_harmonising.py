@@ -103,7 +103,9 @@ def test_filters_can_be_turned_off(options):
 
 
 def test_a_task_gives_way_to_what_the_files_hold():
-    assert len(harmonised(files(2), {"montage": "tcp"})[0].channels) == 20  # no ear electrodes
+    preparation, _, said = harmonised(files(2), {"montage": "tcp"})
+    assert len(preparation.channels) == 20
+    assert "files lack them: A1-T7, T8-A2." in said
     preparation, unfit, said = harmonised(files(2, BANANA, 64), {"montage": "average", "lowpass_hz": 45})
     assert (set(preparation.channels), preparation.lowpass_hz, unfit) == (set(BANANA), 25.6, 0)
     assert "cannot be derived" in said

@@ -203,7 +203,7 @@ def test_a_missing_channel_is_named_with_its_other_name(tmp_path):
 def test_a_rate_too_low_for_the_pass_band_is_refused():
     preparation = Preparation(channels=["C3"], sfreq=256, lowpass_hz=102.4)
     assert eeg.can_supply(held(noise(), 250), preparation)
-    with pytest.raises(IctalError, match="sampled at 200 Hz.*at least 228 Hz"):
+    with pytest.raises(IctalError, match=r"sampled at 200 Hz.*at least 228 Hz"):
         eeg.check(held(noise(), 200), preparation)
 
 

@@ -113,13 +113,11 @@ def seconds(column: pd.Series, where: str) -> pd.Series:
         return column.astype(float)
     values = {}
     for line, value in column.dropna().items():
-        text = re.sub(r"\s*s(ec(onds?)?)?\.?$", "", str(value), flags=re.IGNORECASE)
+        text = re.sub(r"(?i)^0+(?=\d)|\s*s(ec(onds?)?)?\.?$", "", str(value))
         if clock := _CLOCK.fullmatch(text):
             values[line] = 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
-        elif not pa.types.is_string(
-            (number := typed(pa.array([text.lstrip("0") if text.isdigit() and int(text) else text]))).type
-        ):
-            values[line] = number[0].as_py()
+        elif not isinstance(number := typed(pa.array([text]))[0].as_py(), str):
+            values[line] = number
         else:
             raise IctalError(
                 f"{where}, row {line}: {column.name} is {value!r}, which is not clearly a number of seconds. "
@@ -158,13 +156,6 @@ def datetimes(column: pd.Series, where: str) -> pd.Series:
 def _moment(text: str, day_first: bool) -> pd.Timestamp | None:
     if not re.search(r"\d+[/. -]+\w+[/., -]+\d|^\d{8}|^[^\W\d]+\.? \d+\w*,? \d{4}", text):
         return None  # a time alone would be given today's date
-    with warnings.catch_warnings(action="ignore"):
-        moment = pd.to_datetime(text, dayfirst=True, errors="coerce") if day_first else _timestamp(text)
+    with warnings.catch_warnings(action="ignore"):  # of a format that it had to infer
+        moment = pd.to_datetime(text, dayfirst=day_first, errors="coerce", format="mixed")
     return None if pd.isna(moment) else moment
-
-
-def _timestamp(text: str) -> pd.Timestamp | None:
-    try:
-        return pd.Timestamp(text)
-    except (ValueError, OverflowError):
-        return None

@@ -127,12 +127,16 @@ def spans(table: pd.DataFrame, where: str) -> tuple[pd.Series, pd.Series]:
     return onset, duration
 
 
-def read_events(path: str | os.PathLike[str], words: Sequence[str] | None = None) -> Events:
-    """Read a BIDS or SzCORE ``events.tsv``, or a TUSZ ``.csv_bi``. Without a type column, every row is a seizure."""
-    table, where = read_numbered(path), str(path)
+def read_events(path: str | os.PathLike[str], words: Sequence[str] | None = None, untyped: str = "sz") -> Events:
+    """Read a BIDS or SzCORE ``events.tsv``, or a TUSZ ``.csv_bi``. Without a type column, rows are ``untyped``."""
+    return events_in(read_numbered(path), str(path), words, untyped)
+
+
+def events_in(table: pd.DataFrame, where: str, words: Sequence[str] | None = None, untyped: str = "sz") -> Events:
+    """The events of one recording, from rows indexed by their numbers in the file ``where``."""
     onset, duration = spans(table, where)
     kind = cells.find_column(table, "eventType", "trial_type", "label", "type", "description", "value")
-    texts = table[kind].map(cells.as_text) if kind else pd.Series("sz", table.index)
+    texts = (table[kind].map(cells.as_text) if kind else pd.Series(untyped, table.index)).astype(str)
     if cells.key(kind) == "eventtype":  # SzCORE's subtypes all begin so, and are never markers
         texts = texts.mask(texts.str.lower().str.startswith("sz"), "sz")
     rows = zip(onset, duration.fillna(0), texts, strict=True)

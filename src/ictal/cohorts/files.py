@@ -157,7 +157,6 @@ def _exclusions(absent: list[str], failures: list[tuple[str, str]]) -> list[Find
             "`ictal inspect` on a file gives the cause."
         )
     if absent:
-        messages.append(
-            f"Left out as listed but absent, {counted(len(absent), 'file')}: {listed(absent, 20 if len(absent) <= 20 else 5)}."
-        )
+        names = listed(absent, 20 if len(absent) <= 20 else 5)  # a partial download lacks hundreds
+        messages.append(f"Left out as listed but absent, {counted(len(absent), 'file')}: {names}.")
     return [Finding("excluded", message) for message in messages]

@@ -55,7 +55,7 @@ def events_beside(recording: Recording, settings: Settings) -> Events | None:
     stem = recording.path.stem.removesuffix("_eeg").removesuffix("_ieeg")
     for name in (f"{stem}_events.tsv", f"{stem}.csv_bi"):
         if (path := recording.path.with_name(name)).is_file():
-            return read_events(path, settings.seizure_words)
+            return read_events(path, settings.seizure_words, untyped="")
     return None
 
 

@@ -97,6 +97,13 @@ def amplitudes(excerpts: np.ndarray) -> np.ndarray:
     return np.array([np.median(row[row > 0]) if row.any() else 0.0 for row in spread])
 
 
+def doubt_of_unit(sizes: np.ndarray) -> list[str]:
+    """A warning if the amplitudes in microvolts are so far from EEG's that the stated unit may be wrong."""
+    if not sizes.any() or 0.2 < (usual := np.median(sizes[sizes > 0])) < 5000:
+        return []
+    return [f"The stated unit was used, but may be wrong: it gives an amplitude of {usual:.2g} µV, unlike EEG's."]
+
+
 def _name_eeg(signals: Sequence[Signal]) -> dict[int, str]:
     """Scalp files keep their standard electrodes. Others keep whatever is not known to be something else."""
     labels = {

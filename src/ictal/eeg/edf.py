@@ -15,7 +15,7 @@ import edfio
 import numpy as np
 
 from ictal.eeg import edf_notes
-from ictal.eeg.channels import Signal, select
+from ictal.eeg.channels import Signal, amplitudes, doubt_of_unit, select
 from ictal.eeg.recording import Recording, hash_files
 from ictal.errors import IctalError, counted
 
@@ -115,16 +115,22 @@ def read_edf(path: Path) -> Recording:
         return np.stack([plain.read(first, first + length, range(len(rows))) for first in firsts], axis=1)
 
     eeg = select(str(path), described, peek)
+    samples = source(eeg.rows, eeg.to_microvolts)
+    # Only a header whose step in microvolts is far from any amplifier's gives a reason to look at the samples.
+    if not 1e-4 < np.median(np.abs(samples.gains)) < 20:
+        repairs += doubt_of_unit(amplitudes(peek(eeg.rows)) * eeg.to_microvolts)
     spans = [(offsets[row], offsets[row + 1]) for row, signal in enumerate(signals) if signal.label == _NOTES]
-    notes = edf_notes.read_notes(path, len(header), (records, sum(sizes)), spans, record_s, eeg.sfreq)
-    if header[192:197] in (b"EDF+D", b"BDF+D") and not spans:
+    has_gaps = header[192:197] in (b"EDF+D", b"BDF+D")
+    tolerance_s = max(1 / eeg.sfreq, 0.002) if has_gaps else 0.9 * record_s
+    notes = edf_notes.read_notes(path, len(header), (records, sum(sizes)), spans, record_s, tolerance_s)
+    if has_gaps and not spans:
         raise _damaged(path, "it is marked as having gaps, but does not say where they are")
     return Recording(
         path,
         eeg.sfreq,
         eeg.ch_names,
         notes.segments,
-        source(eeg.rows, eeg.to_microvolts),
+        samples,
         start=_start(header, notes.offset_s),
         annotations=notes.annotations,
         repairs=(*repairs, *eeg.repairs, *notes.repairs),

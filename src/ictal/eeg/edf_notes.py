@@ -37,9 +37,12 @@ def read_notes(
     shape: tuple[int, int],
     spans: Sequence[tuple[int, int]],
     record_s: float,
-    sfreq: float,
+    tolerance_s: float,
 ) -> Notes:
-    """Read the bytes ``spans`` of a file whose data are ``shape`` = (records, bytes in each)."""
+    """Read the bytes ``spans`` of a file whose data are ``shape`` = (records, bytes in each).
+
+    A record that is no more than ``tolerance_s`` late makes no gap.
+    """
     if not spans:
         return Notes(((0.0, shape[0] * record_s),))
     stamps, found = [], []
@@ -59,7 +62,7 @@ def read_notes(
         times = times[0] + np.arange(len(times)) * record_s
     offset_s = float(times[0])
     annotations = sorted(Annotation(round(onset - offset_s, 7), length, text) for onset, length, text in found)
-    segments = _segments(path, times - offset_s, record_s, sfreq)
+    segments = _segments(path, times - offset_s, record_s, tolerance_s)
     return Notes(segments, tuple(annotations), offset_s, tuple(repairs))
 
 
@@ -96,9 +99,8 @@ def _annotations(cell: bytes) -> list[tuple[float, float, str]]:
     ]
 
 
-def _segments(path: Path, times: np.ndarray, record_s: float, sfreq: float) -> tuple[tuple[float, float], ...]:
-    """Start a segment wherever a record is later than its samples imply, by more than stamps are rounded."""
-    tolerance_s = max(1 / sfreq, 0.002)
+def _segments(path: Path, times: np.ndarray, record_s: float, tolerance_s: float) -> tuple[tuple[float, float], ...]:
+    """Start a segment wherever the stamps jump ahead of the samples. A clock's slow drift is no jump."""
     lateness = times - np.arange(len(times)) * record_s
     steps = np.diff(lateness)
     if (steps < -max(tolerance_s, record_s / 2)).any():
@@ -108,7 +110,7 @@ def _segments(path: Path, times: np.ndarray, record_s: float, sfreq: float) -> t
             "ahead of it has ended. Export the recording again."
         )
     firsts = [0]
-    for record in np.flatnonzero(steps > 1e-6) + 1:
+    for record in np.flatnonzero(steps > tolerance_s) + 1:
         if lateness[record] - lateness[firsts[-1]] > tolerance_s:
             firsts.append(int(record))
     return tuple(

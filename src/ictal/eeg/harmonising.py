@@ -63,28 +63,41 @@ def _channels(
     recordings: Sequence[Recording], settings: SignalSettings, defaults: dict[str, Any]
 ) -> tuple[_Choice, list[str]]:
     sets = Counter(tuple(names.in_order(recording.ch_names)) for recording in recordings)
-    montage, asked = settings.montage or defaults.get("montage"), settings.channels or defaults.get("channels")
     references = Counter(
         recording.reference or "the amplifier's" for recording in recordings if not _is_bipolar(recording.ch_names)
     )
-    if settings.channels:
-        paired = any(map(names.pair, settings.channels))
-        montage = settings.montage or ("recorded" if paired else montage)
-        mixed = len(references) > 1 and not paired and len(settings.channels) > 1
-        montage = montage or ("average" if mixed else "recorded")
-        channels = tuple(_pool(sets, montage, asked))
-        choice = _Choice(montage, channels, _supplying(sets, montage, channels))
-    else:
-        choice = _shared(sets, montage, _pool(sets, montage, asked)) if montage or asked else None
+    mixed, montage = len(references) > 1, settings.montage or defaults.get("montage")
     notes = []
-    if not (choice and choice.channels and choice.files):
-        if settings.channels or settings.montage:
+    if settings.channels:
+        choice = _named(sets, settings, montage, mixed)
+    elif montage or defaults.get("channels"):
+        pool = _pool(sets, montage, defaults.get("channels"))
+        choice = _shared(sets, montage or ("average" if mixed else "recorded"), pool)
+        if not choice.files and settings.montage:
             raise _unavailable(sets, settings)
-        if choice:
+        if not choice.files:
             notes.append("The task's usual channels cannot be derived from these files, so their own are used.")
-        choice = _automatic(sets, mixed_references=len(references) > 1)
-        asked = None
-    return choice, notes + _channel_notes(sets, choice, references, bool(asked or montage))
+            choice, montage = _automatic(sets, mixed), None
+        elif (montage in montages.PAIRS or "channels" in defaults) and len(choice.channels) < len(pool):
+            notes.append(
+                f"Not used, since files lack them: {listed((n for n in pool if n not in choice.channels), 24)}."
+            )
+    else:
+        choice = _automatic(sets, mixed)
+    notes += _montage_notes(sets, choice, references, asked=bool(montage))
+    return choice, notes if settings.channels else notes + _unused(sets, choice)
+
+
+def _named(sets: ChannelSets, settings: SignalSettings, montage: str | None, mixed_references: bool) -> _Choice:
+    """Exactly the channels that the user named."""
+    asked = settings.channels or ()
+    if any(map(names.pair, asked)):
+        montage = settings.montage or "recorded"
+    montage = montage or ("average" if mixed_references and len(asked) > 1 else "recorded")
+    channels = tuple(_pool(sets, montage, asked))
+    if not channels or not (files := _supplying(sets, montage, channels)):
+        raise _unavailable(sets, settings)
+    return _Choice(montage, channels, files)
 
 
 def _automatic(sets: ChannelSets, mixed_references: bool) -> _Choice:
@@ -92,9 +105,8 @@ def _automatic(sets: ChannelSets, mixed_references: bool) -> _Choice:
     total = sets.total()
     montage = "average" if mixed_references else "recorded"
     best = _shared(sets, montage, _pool(sets, montage, None))
-    recorded_pairs = {name for held in sets if _is_bipolar(held) for name in held if names.pair(name)}
-    for other in ("average", None), ("recorded", recorded_pairs):
-        choice = _shared(sets, other[0], _pool(sets, *other))
+    pairs = names.in_order({name for held in sets if _is_bipolar(held) for name in held if names.pair(name)})
+    for choice in (_shared(sets, "average", _pool(sets, "average", None)), _shared(sets, "recorded", pairs)):
         gain = choice.files - best.files
         if (gain > _RARE * total and len(choice.channels) >= 0.75 * len(best.channels)) or (
             gain > max(1, _FEW * total) or not best.channels
@@ -120,8 +132,7 @@ def _pool(sets: ChannelSets, montage: str | None, asked: Iterable[str] | None) -
     for channels, files in sorted(sets.items()):
         held.update({spelled.setdefault(name.casefold(), name): files for name in channels})
     if asked is not None:
-        wanted = [spelled.get(name.casefold()) or names.canonical(name) for name in asked]
-        wanted = names.in_order(wanted) if isinstance(asked, set) else list(dict.fromkeys(wanted))
+        wanted = list(dict.fromkeys(spelled.get(name.casefold()) or names.canonical(name) for name in asked))
         if montage in montages.PAIRS and not any(map(names.pair, wanted)):
             return [name for name in montages.PAIRS[montage] if set(name.split("-")) <= set(wanted)]
         return wanted
@@ -142,10 +153,9 @@ def _supplying(sets: ChannelSets, montage: str, channels: Sequence[str]) -> int:
     )
 
 
-def _shared(sets: ChannelSets, montage: str | None, pool: Sequence[str]) -> _Choice:
+def _shared(sets: ChannelSets, montage: str, pool: Sequence[str]) -> _Choice:
     """The channels of ``pool`` that all files can supply, a few odd files apart."""
-    montage, total = montage or "recorded", sets.total()
-    average = montage == "average"
+    average, total = montage == "average", sets.total()
     have = {held: {name for name in pool if montages.terms(held, name, average) is not None} for held in sets}
 
     def lacking(name: str, among: Iterable[tuple[str, ...]]) -> int:
@@ -174,7 +184,7 @@ def _unavailable(sets: ChannelSets, settings: SignalSettings) -> IctalError:
     )
 
 
-def _channel_notes(sets: ChannelSets, choice: _Choice, references: Counter[str], asked: bool) -> list[str]:
+def _montage_notes(sets: ChannelSets, choice: _Choice, references: Counter[str], asked: bool) -> list[str]:
     notes = []
     derived = sum(files for held, files in sets.items() if _is_bipolar(held) != _is_bipolar(choice.channels))
     kinds = listed(f"{reference} in {counted(files, 'file')}" for reference, files in references.items())
@@ -187,15 +197,17 @@ def _channel_notes(sets: ChannelSets, choice: _Choice, references: Counter[str],
             f"The recordings differ in montage, so the bipolar channels of the others were derived by "
             f"subtraction in {counted(derived, 'file')}."
         )
-    if len(sets) > 1 and not asked:
-        used = {part.casefold() for name in choice.channels for part in (name, *name.split("-"))}
-        unused = names.in_order({name for held in sets for name in held if name.casefold() not in used})
-        if unused:
-            notes.append(
-                f"The recordings differ in channels. Used: the {counted(len(choice.channels), 'channel')} that "
-                f"{choice.files:,} of {sets.total():,} files share. Not used: {listed(unused, 24)}."
-            )
     return notes
+
+
+def _unused(sets: ChannelSets, choice: _Choice) -> list[str]:
+    used = {part.casefold() for name in choice.channels for part in (name, *name.split("-"))}
+    unused = names.in_order({name for held in sets for name in held if name.casefold() not in used})
+    if choice.montage == "average":  # pairs were the means to the electrodes
+        unused = [name for name in unused if not set(name.casefold().split("-")) <= used]
+    files = "all" if choice.files == sets.total() else f"{choice.files:,} of {sets.total():,}"
+    shared = f"Used: the {counted(len(choice.channels), 'channel')} that {files} files can supply."
+    return [f"{shared} Not used: {listed(unused, 24)}."] if unused else []
 
 
 def _rate_and_filters(

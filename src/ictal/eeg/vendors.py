@@ -93,7 +93,9 @@ def from_raw(raw: Any, path: Path | None = None, files: tuple[Path, ...] = ()) -
         for onset, length, text in zip(notes.onset, notes.duration, notes.description, strict=True)
     )
     # These formats say where a recording was paused or joined, but not for how long.
-    cuts = {round(note.onset_s * sfreq) for note in annotations if _BREAK.match(note.text)}
+    breaks = [note for note in annotations if _BREAK.match(note.text)]
+    cuts = {round(note.onset_s * sfreq) for note in breaks}
+    cuts |= {round((note.onset_s + note.duration_s) * sfreq) for note in breaks if note.text == "BAD_ACQ_SKIP"}
     edges = [edge / sfreq for edge in (0, *sorted(cut for cut in cuts if 0 < cut < total), total)]
     date = raw.info["meas_date"]
     return Recording(

@@ -71,7 +71,7 @@ def _placed(clock: float, length_s: float, spans: list[tuple[float, float]]) -> 
         early_s = next_time(clock, spans[-2][1])
         if early_s - spans[-2][1] < 60 and 0 <= spans[-1][0] - early_s - length_s < 60:
             return early_s
-    return next_time(clock, spans[-1][0] if spans else 0)
+    return next_time(clock, spans[-1][1] - 60 if spans else 0)
 
 
 def _timeline(listed_s: pd.Series, headers: pd.Series) -> pd.Series:
