@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ictal.features.registry import SETS, code_version, describe, parse_column, resolve
+from ictal.features.registry import SETS, describe, parse_column, resolve
 
 if TYPE_CHECKING:
     from ictal.features.engine import extract
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 __all__ = [
     "SETS",
     "FeatureExtractor",
-    "code_version",
     "describe",
     "extract",
     "parse_column",

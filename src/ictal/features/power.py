@@ -1,8 +1,11 @@
 """Power in bands, in µV², from one periodogram of the whole window. A band excludes its upper edge."""
 
+from itertools import pairwise
+
 import numpy as np
 
-from ictal.features.batch import Array, Batch, Hertz, Named
+from ictal.errors import IctalError
+from ictal.features.batch import Array, Batch, Hertz, Named, shared
 from ictal.features.fourier import CLINICAL_BANDS, Bands, band_sum, bins, named_bands, periodogram
 
 _NARROW_BANDS = named_bands([0.5, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 17, 20, 25, 30, 37, 45])
@@ -10,7 +13,7 @@ _NARROW_BANDS = named_bands([0.5, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 17, 20, 25
 
 def abs_pow_freq_bands(batch: Batch, *, freq_bands: Bands = CLINICAL_BANDS) -> Named:
     bands = named_bands(freq_bands)
-    return {name: total_power(batch, fmin=low, fmax=high) for name, (low, high) in bands.items()}
+    return {name: _band_power(batch, low, high) for name, (low, high) in bands.items()}
 
 
 def log_pow_freq_bands(batch: Batch, *, freq_bands: Bands = CLINICAL_BANDS) -> Named:
@@ -22,6 +25,19 @@ def narrow_pow_bands(batch: Batch, *, freq_bands: Bands = _NARROW_BANDS) -> Name
     return log_pow_freq_bands(batch, freq_bands=freq_bands)
 
 
+def narrow_pow_contrast(batch: Batch, *, freq_bands: Bands = _NARROW_BANDS) -> Named:
+    """Each band's log power less that of the band before it: the spectrum's shape, whatever its level."""
+    powers = narrow_pow_bands(batch, freq_bands=freq_bands)
+    if len(powers) < 2:
+        raise IctalError("narrow_pow_contrast compares neighbouring bands. Give it at least two in freq_bands.")
+    return {name: powers[name] - powers[before] for before, name in pairwise(powers)}
+
+
 def total_power(batch: Batch, *, fmin: Hertz = 0.5, fmax: Hertz = 45.0) -> Array:
+    return _band_power(batch, fmin, fmax)
+
+
+@shared
+def _band_power(batch: Batch, low: float, high: float) -> Array:
     freqs, power = periodogram(batch)
-    return band_sum(batch, power, bins(freqs, fmin, fmax))
+    return band_sum(batch, power, bins(freqs, low, high))

@@ -2,9 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache
-from hashlib import sha256
-from importlib.resources import files
 from typing import Any, Literal
 
 from ictal.errors import IctalError, choose
@@ -35,6 +32,7 @@ FEATURES = {
     "hjorth_activity": Feature("waveform", "Hjorth activity"),
     "hjorth_mobility": Feature("waveform", "Hjorth mobility"),
     "hjorth_complexity": Feature("waveform", "Hjorth complexity"),
+    "time_asymmetry": Feature("waveform", "asymmetry of rises and falls"),
     "decorr_time": Feature("autocorrelation", "decorrelation time"),
     "ar_coefs": Feature("autocorrelation", "autoregressive coefficient"),
     "svd_entropy": Feature("autocorrelation", "SVD entropy"),
@@ -48,6 +46,7 @@ FEATURES = {
     "abs_pow_freq_bands": Feature("power", "power"),
     "log_pow_freq_bands": Feature("power", "log power"),
     "narrow_pow_bands": Feature("power", "narrow-band log power"),
+    "narrow_pow_contrast": Feature("power", "power against the band below"),
     "total_power": Feature("power", "total power"),
     "energy_freq_bands": Feature("energy", "band energy"),
     "wavelet_coef_energy": Feature("wavelets", "wavelet energy"),
@@ -75,7 +74,14 @@ SETS = {
         *("rms", "ptp_amp", "skewness", "kurtosis", "line_length", "zero_crossings", "hjorth_mobility"),
         *("hjorth_complexity", "higuchi_fd", "katz_fd", "petrosian_fd", "decorr_time", "perm_entropy"),
         *("svd_entropy", "spect_entropy", "spect_edge_freq", "spect_slope", "pow_freq_bands"),
-        *("log_pow_freq_bands", "narrow_pow_bands", "wavelet_stats", "ar_coefs"),
+        *(
+            "log_pow_freq_bands",
+            "narrow_pow_bands",
+            "narrow_pow_contrast",
+            "wavelet_stats",
+            "ar_coefs",
+            "time_asymmetry",
+        ),
     ),
     "forecast": (
         *("mean", "variance", "std", "ptp_amp", "skewness", "kurtosis", "rms", "quantile", "decorr_time"),
@@ -132,10 +138,3 @@ def parse_column(column: str) -> tuple[tuple[str, ...], str, str] | None:
         return None
     channels = () if place in SUMMARIES else tuple(place.split("~"))
     return channels, name, value[len(name) + 1 :]
-
-
-@cache
-def code_version() -> str:
-    """A hash of this package's source: cached features are stale once it changes."""
-    sources = sorted((file for file in files("ictal.features").iterdir() if file.name.endswith(".py")), key=str)
-    return sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()[:16]

@@ -1,8 +1,12 @@
 """Features of the steps from one sample to the next."""
 
-import numpy as np
+from collections.abc import Sequence
+from typing import Annotated
 
-from ictal.features.batch import Array, Batch, Positive, kernel, shared
+import numpy as np
+from annotated_types import MinLen
+
+from ictal.features.batch import Array, Batch, Count, Named, Positive, kernel, shared
 
 
 def line_length(batch: Batch) -> Array:
@@ -30,6 +34,13 @@ def zero_crossings(batch: Batch, *, threshold: Positive = 2.0**-52) -> Array:
     counts = np.empty(batch.n_rows)
     _count_crossings(batch.x, threshold, counts)
     return counts
+
+
+def time_asymmetry(batch: Batch, *, lags: Annotated[Sequence[Count], MinLen(1)] = (1, 2, 4, 8, 16, 32)) -> Named:
+    """The skewness of x[t + lag] - x[t]: positive if rises are steeper than falls (Schreiber and Schmitz 1997)."""
+    moments = np.zeros((2, len(lags), batch.n_rows))
+    _step_moments(batch.x, np.array(lags), moments)
+    return dict(zip(map(str, lags), moments[1] / (moments[0] * np.sqrt(moments[0])), strict=True))
 
 
 @shared
@@ -70,3 +81,23 @@ def _count_crossings(x: Array, threshold: float, out: Array) -> None:
             before, after = x[row, t], x[row, t + 1]
             count += ((before >= threshold) & (after < threshold)) | ((before <= -threshold) & (after > -threshold))
         out[row] = count
+
+
+@kernel
+def _step_moments(x: Array, lags: Array, out: Array) -> None:
+    """The second and third central moments of the differences at each lag."""
+    for row in range(len(x)):
+        for index in range(len(lags)):
+            later = x[row, lags[index] :]
+            n = len(later)
+            if n < 3:
+                continue
+            first, total, squares, cubes = later[0] - x[row, 0], 0.0, 0.0, 0.0
+            for t in range(n):
+                step = later[t] - x[row, t] - first
+                total += step
+                squares += step * step
+                cubes += step * step * step
+            mean = total / n
+            out[0, index, row] = squares / n - mean * mean
+            out[1, index, row] = (cubes - 3 * mean * squares) / n + 2 * mean * mean * mean
