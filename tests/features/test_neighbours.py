@@ -12,7 +12,7 @@ SIGNALS = {
     "noise": lambda rng, n: rng.normal(size=n),
     "drift": lambda rng, n: rng.normal(size=n).cumsum(),
     "three levels": lambda rng, n: np.append(rng.integers(0, 3, n - 1), 3.0),
-    "one huge spike": lambda rng, n: rng.normal(size=n) + 3000 * (np.arange(n) == n // 3),
+    "one huge spike": lambda rng, n: rng.normal(size=n) + 1e7 * (np.arange(n) == n // 3),
     "half flat": lambda rng, n: rng.normal(size=n) * (np.arange(n) > n // 2),
     "full swing": lambda rng, n: np.append(rng.choice([-1.0, 1.0], n - 2), [-1, 1]),
 }
@@ -43,7 +43,11 @@ def test_the_search_finds_what_brute_force_finds(kind, emb, tau, k, separation, 
     n = k + 2 * separation + 1 + spare
     x = SIGNALS[kind](np.random.default_rng(spare), n + (emb - 1) * tau + unused)
     x.flags.writeable = False  # as in a batch, so that the kernel is compiled once
-    assert_array_equal(nearest(x, n, emb, tau, k, separation), brute_force(x, n, emb, tau, k, separation))
+    found, expected = nearest(x, n, emb, tau, k, separation), brute_force(x, n, emb, tau, k, separation)
+    squares = distances(x, emb, tau)[:n]
+    assert_allclose(np.take_along_axis(squares, found, 1), np.take_along_axis(squares, expected, 1), rtol=2e-7)
+    if kind != "one huge spike":  # seen from which, all other points are tied to seven digits
+        assert_array_equal(found, expected)
 
 
 def test_interdependence_of_quantised_eeg_gives_ties_to_the_earlier_point(values, eeg):
