@@ -1,4 +1,4 @@
-"""The default for whole recordings: trees on their features, beside a linear model of their covariances."""
+"""The default for whole recordings: models of their features, beside one of their covariances."""
 
 from collections.abc import Callable
 from typing import Self
@@ -11,36 +11,39 @@ from sklearn.linear_model import LogisticRegression
 
 from ictal.features import parse_column
 from ictal.models.registry import Model
-from ictal.models.scaling import scaled
+from ictal.models.scaling import RobustScale, scaled
 
 
 class TangentEnsemble(ClassifierMixin, BaseEstimator):
-    """The mean of extra trees on features and logistic regression on ``band_cov`` columns in tangent space.
+    """The mean of extra trees and logistic regression on the features, and logistic regression on covariances.
 
-    Each band's covariance C becomes log(M^-1/2 C M^-1/2), where M is the training set's log-Euclidean mean
-    (Barachant et al. 2012). Without covariance columns, the trees answer alone.
+    Each band's covariance C, from the ``band_cov`` columns, becomes log(M^-1/2 C M^-1/2), where M is the training
+    set's log-Euclidean mean (Barachant et al. 2012). Without such columns, the first two answer alone.
     """
 
-    def __init__(self, *, n_estimators: int = 300, random_state: int = 0) -> None:
+    def __init__(self, *, n_estimators: int = 150, random_state: int = 0) -> None:
         self.n_estimators = n_estimators
         self.random_state = random_state
 
     def fit(self, x: pd.DataFrame, y: np.ndarray) -> Self:
-        self.bands_, self.others_ = _layout(list(x.columns))
+        self.bands_, self.others_ = _layout(tuple(x.columns))
         values = x.to_numpy(dtype=np.float64)
-        trees = ExtraTreesClassifier(self.n_estimators, random_state=self.random_state)
-        self.trees_ = scaled(trees).fit(values[:, self.others_], y)
+        self.scale_ = RobustScale().fit(values[:, self.others_])
+        z = self.scale_.transform(values[:, self.others_])
+        self.trees_ = ExtraTreesClassifier(self.n_estimators, random_state=self.random_state).fit(z, y)
+        self.linear_ = LogisticRegression(C=min(1, 30 / z.shape[1]), max_iter=2000).fit(z, y)
         self.classes_ = self.trees_.classes_
         if len(self.bands_):
             mean_log = _through(_log, _covariances(values, self.bands_)).mean(axis=0)
             self.whitener_ = _through(lambda w: np.exp(-w / 2), mean_log)
-            self.linear_ = LogisticRegression(max_iter=1000).fit(self._tangent(values), y)
+            self.spatial_ = scaled(LogisticRegression(C=0.1, max_iter=2000)).fit(self._tangent(values), y)
         return self
 
     def predict_proba(self, x: pd.DataFrame) -> np.ndarray:
         values = x.to_numpy(dtype=np.float64)
-        p = self.trees_.predict_proba(values[:, self.others_])
-        return (p + self.linear_.predict_proba(self._tangent(values))) / 2 if len(self.bands_) else p
+        z = self.scale_.transform(values[:, self.others_])
+        spatial = [self.spatial_.predict_proba(self._tangent(values))] if len(self.bands_) else []
+        return np.mean([self.trees_.predict_proba(z), self.linear_.predict_proba(z), *spatial], axis=0)
 
     def predict(self, x: pd.DataFrame) -> np.ndarray:
         return self.classes_[self.predict_proba(x).argmax(axis=1)]
@@ -51,7 +54,7 @@ class TangentEnsemble(ClassifierMixin, BaseEstimator):
         return (logs[..., rows, columns] * np.where(rows == columns, 1, np.sqrt(2))).reshape(len(values), -1)
 
 
-def _layout(columns: list[str]) -> tuple[np.ndarray, np.ndarray]:
+def _layout(columns: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
     """Column positions of the covariances, shaped (bands, channels, channels), and of everything else."""
     cells, others = {}, []
     for position, column in enumerate(columns):
@@ -84,7 +87,7 @@ def _through(function: Callable[[np.ndarray], np.ndarray], matrices: np.ndarray)
 
 
 TANGENT = Model(
-    "the mean of extremely randomised trees on the features and logistic regression on channel covariances "
-    "in five bands, mapped to tangent space",
+    "the mean of extremely randomised trees and ridge logistic regression on the features, and ridge logistic "
+    "regression on channel covariances in five bands, mapped to tangent space",
     lambda settings: TangentEnsemble(random_state=settings.seed),
 )

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 from matplotlib.ticker import MaxNLocator
 
-from ictal.runs.sections import Color, Mark
+from ictal.runs.sections import Color, Mark, number
 
 _INK = "#1d2733"
 _ROLES = {"honest": "#14618f", "leaky": "#d9822b", "alert": "#b3261e", "muted": "#8794a1", "good": "#2b7a4b"}
@@ -123,7 +123,7 @@ def _intervals(axes: Any, mark: Mark) -> None:
         axes.plot(value, row, "o", color=_color(color), markersize=9 if len(values) < 6 else 6)
         if len(values) < 6 and np.isfinite(value):
             style = {"textcoords": "offset points", "ha": "center", "weight": "bold", "color": _color(color)}
-            axes.annotate(f"{value:.2f}", (value, row), (0, 8), fontsize=11, **style)
+            axes.annotate(number(value), (value, row), (0, 8), fontsize=11, **style)
     _name_rows(axes, mark["names"], margin=0.7)
 
 

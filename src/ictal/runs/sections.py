@@ -91,7 +91,10 @@ def scalp(names: Any, x: Any, y: Any, values: Any) -> Mark:
 
 def number(value: float | None, digits: int = 2) -> str:
     """A number for a table or a sentence, or a dash if it is undefined."""
-    return "–" if value is None or value != value else f"{value:,.{digits}f}"
+    if value is None or value != value:
+        return "–"
+    nearly_perfect = digits == 2 and 0.995 <= value < 1  # must not read as 1.00
+    return f"{min(value, 0.999):.3f}" if nearly_perfect else f"{value:,.{digits}f}"
 
 
 def percent(value: float | None, digits: int = 0) -> str:

@@ -133,7 +133,8 @@ def _meaning(study: Study) -> str:
         if len(classes) == 2
         else f"one {noun} of a class and one of another"
     )
-    times = number(100 * (study.headline.value or 0), 0)
+    share = study.headline.value or 0
+    times = "over 99" if 0.995 <= share < 1 else number(100 * share, 0)
     return f"Shown {pair}, the model tells which is which {times} times in 100; a coin would manage 50."
 
 
