@@ -99,7 +99,7 @@ def ridge(x: csr_array, targets: np.ndarray, weights: np.ndarray, penalties: tup
 
 
 def _shifted_solutions(apply: Any, right: np.ndarray, shifts: tuple[float, ...], most: int = 200) -> np.ndarray:
-    """Columns v with apply(v) + shift * v = right, by Lanczos iteration, to a relative residual of 1e-5."""
+    """Columns v with apply(v) + shift * v = right, by Lanczos iteration, to a relative residual of 1e-4."""
     if (size := np.linalg.norm(right)) == 0:
         return np.zeros((len(right), len(shifts)))
     basis, small = [right / size], np.zeros((most + 1, most + 1))
@@ -110,7 +110,7 @@ def _shifted_solutions(apply: Any, right: np.ndarray, shifts: tuple[float, ...],
         small[k, k - 1] = np.linalg.norm(step)
         shifted = small[:k, :k] + np.multiply.outer(shifts, np.eye(k))
         solved = np.linalg.solve(shifted, np.eye(k)[0])
-        if small[k, k - 1] * np.abs(solved[:, -1]).max() < 1e-5:
+        if small[k, k - 1] * np.abs(solved[:, -1]).max() < 1e-4:
             break
         basis.append(step / small[k, k - 1])
     return size * known.T @ solved.T

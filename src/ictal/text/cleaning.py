@@ -122,8 +122,8 @@ class Cleaner(BaseModel):
     def _prepared(self, text: str) -> str:
         # A line break is a space: a spreadsheet's cell or a text file may wrap anywhere.
         text = " ".join(unicodedata.normalize("NFKC", text.replace("_x000D_", " ")).split())
-        while self.style == "paper" and (shorter := _BRACKETS.sub(" ", text)) != text:
-            text = shorter
+        for _ in range(3 if self.style == "paper" else 0):  # brackets within brackets
+            text = _BRACKETS.sub(" ", text)
         return text
 
     def _expanded(self, text: str) -> Iterator[_Word]:

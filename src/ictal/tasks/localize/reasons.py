@@ -53,11 +53,11 @@ def phrase_section(fitted: Fitted, samples: Samples, cleaner: Cleaner) -> Sectio
     for index, name in enumerate(fitted.classes[:8]):
         chosen = _distinct(np.argsort(-push[:, index] * np.sqrt(patients), kind="stable"), phrases)
         if chosen := sorted((c for c in chosen if push[c, index] > 1e-6), key=lambda c: -push[c, index]):
-            names = [f"{phrases[c].replace(NEGATED, '')} ({patients[c]})" for c in chosen]
+            names = [f"({patients[c]}) {phrases[c].replace(NEGATED, '')}" for c in chosen]
             mark = bars(names, push[chosen, index], color=index)
-            charts.append(Chart(f"Towards “{name}”", [mark], "Change in log-odds, from the phrase alone"))
+            charts.append(Chart(f"Towards “{name}”", [mark], "Change in log-odds"))
     text = (
-        "Phrases that are both common and telling, after cleaning, with the number of patients who have them. They "
+        "Phrases that are both common and telling, after cleaning, led by the number of patients who have them. They "
         "show what the saved model listens to, which may be a habit of writing and not a sign of the seizure."
     )
     return Section("What the model listens to", [text], charts)
