@@ -23,6 +23,14 @@ def test_inspect_and_features_import_no_learning_or_plotting(eeg_cohort, tmp_pat
     assert not imported_by("features", eeg_cohort, "-o", tmp_path / "out.csv", "--features", "rms") & heavy
 
 
+def test_a_study_and_predict_import_only_what_their_model_needs(make_table, tmp_path):
+    make_table().to_csv(tmp_path / "table.csv", index=False)
+    unused = {"torch", "dask", "mne", "xgboost", "optuna", "statsmodels", "gensim"}
+    run = tmp_path / "run"
+    assert not imported_by("study", "classify", tmp_path / "table.csv", "-o", run, "--models", "knn") & unused
+    assert not imported_by("predict", run, tmp_path / "table.csv", "-o", tmp_path / "o.csv") & (unused | {"matplotlib"})
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from pyriemann.utils.mean import mean_logeuclid
-from pyriemann.utils.tangentspace import tangent_space
+from pyriemann.geometry.mean import mean_logeuclid
+from pyriemann.geometry.tangentspace import tangent_space
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import LinearSVC
 

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from ictal import __version__
-from ictal.cli import reading, studies, tools
+from ictal.cli import auditing, reading, scoring, studies, tools
 from ictal.errors import IctalError
 
 app = typer.Typer(
@@ -24,6 +24,8 @@ for command in (
     studies.predict,
     reading.inspect,
     tools.features,
+    auditing.audit,
+    scoring.score,
     reading.download,
     tools.cache,
 ):

@@ -6,6 +6,7 @@ An estimator keeps large arrays, such as a network's, in a dict ``weights_``; th
 import copy
 import hashlib
 import json
+import sys
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -64,8 +65,6 @@ class SavedModel:
 
 
 def save_model(model: SavedModel, folder: Path) -> None:
-    import skops.io
-
     folder.mkdir()
     for index, fitted in enumerate(model.fitted.values()):
         estimator = fitted.estimator
@@ -74,7 +73,7 @@ def save_model(model: SavedModel, folder: Path) -> None:
 
             estimator = copy.copy(estimator)
             (folder / f"{index}.safetensors").write_bytes(save(vars(estimator).pop("weights_")))
-        skops.io.dump(estimator, folder / f"{index}.skops", compression=ZIP_DEFLATED, compresslevel=1)
+        _skops().dump(estimator, folder / f"{index}.skops", compression=ZIP_DEFLATED, compresslevel=1)
     description = {
         "format": FORMAT,
         "name": model.name,
@@ -108,13 +107,11 @@ def load_model(folder: Path, trusted: tuple[str, ...] = ()) -> SavedModel:
 
 
 def _build(content: bytes, folder: Path, trusted: tuple[str, ...]) -> Any:
-    import skops.io
-
     try:
-        types = skops.io.get_untrusted_types(data=content)
+        types = _skops().get_untrusted_types(data=content)
         unknown = [name for name in types if name not in _TRUSTED and name not in trusted and not _is_ours(name)]
         if not unknown:
-            return skops.io.loads(content, trusted=types)
+            return _skops().loads(content, trusted=types)
     except IctalError:
         raise
     except Exception as error:  # skops lets through whatever the classes it builds may raise
@@ -123,6 +120,17 @@ def _build(content: bytes, folder: Path, trusted: tuple[str, ...]) -> Any:
         f"The model in {folder} holds code that Ictal does not know: {listed(unknown)}. If it is your own "
         f"classifier, open it in Python with ictal.load(folder, trusted={unknown})."
     )
+
+
+def _skops() -> Any:
+    """skops imports all of scikit-learn's packages. Two of them load PyTorch and Dask, which costs seconds."""
+    shims = {f"sklearn.externals.array_api_compat.{name}" for name in ("torch", "dask")} - set(sys.modules)
+    sys.modules.update(dict.fromkeys(shims))  # type: ignore[arg-type]
+    try:
+        return import_module("skops.io")
+    finally:
+        for name in shims:
+            del sys.modules[name]
 
 
 def _is_ours(name: str) -> bool:
