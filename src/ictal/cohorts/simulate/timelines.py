@@ -13,7 +13,7 @@ from ictal.cohorts.simulate.signals import CHANNELS, Person, field, rhythm, writ
 from ictal.parallel import parallel_map
 
 _DRIFTING = ((2.0, 9.0), (5.0, 6.0), (8.5, 6.0), (12.0, 4.0), (22.0, 3.0))  # rhythms, in Hz and µV
-_PREICTAL_HZ, _PREICTAL_UV = 16.5, 11.0
+_PREICTAL_HZ, _PREICTAL_UV = 16.5, 6.0
 _SEIZURE_UV = 55.0
 _ARTEFACTS_PER_HOUR = 8
 _FOCI = ("T7", "T8", "F7", "F8", "C3", "C4")

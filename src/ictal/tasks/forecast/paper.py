@@ -31,7 +31,7 @@ from ictal.tasks.timeline.input import computed, placed, spans_of
 from ictal.tasks.timeline.protocols import cross_validate_by, evenly_chosen, in_order
 from ictal.tasks.windows import WindowFeatures
 
-WINDOW_S, CLASS_S, FOLDS = 5.0, 1800.0, 5
+WINDOW_S, FOLDS = 5.0, 5
 CLASSIFIERS = ("svm", "decision_tree", "knn", "logistic", "naive_bayes", "random_forest", "xgboost")
 TUNED = "xgboost_optuna"
 RANDOM, BY_PATIENT = "paper", "paper_loo"
@@ -87,7 +87,7 @@ def paper_results(study: Study) -> Extras:
     how = (
         f"The protocol took {counted(int(seizures.sum()), 'seizure')} of {counted(len(seizures), 'patient')}: those "
         f"with {settings.paper_monitoring_min:g} min of recording before them and {settings.paper_separation_min:g} "
-        f"min since the previous one. The {CLASS_S / 60:g} min before each onset were set against as many from a "
+        f"min since the previous one. The {settings.occurrence_min:g} min before each onset were set against as many from a "
         f"random stretch of interictal time. {input.describe()}"
     )
     flaws = (
@@ -133,16 +133,17 @@ def _input(cohort: Cohort, settings: Settings) -> WindowFeatures:
 
 def _classes(windows: np.ndarray, line: Timeline, settings: Settings, rng: np.random.Generator) -> pd.DataFrame:
     """One patient's ``label`` and ``onset`` by window. A patient who lacks either class gets neither."""
+    class_s = 60 * settings.occurrence_min
     onsets = leading(line.seizures, 60 * settings.paper_separation_min)
     monitored_s = covered(np.column_stack([np.full(len(onsets), -np.inf), onsets]), line.recorded)
-    onset = approached(windows, onsets[monitored_s >= 60 * settings.paper_monitoring_min], 0, CLASS_S)
+    onset = approached(windows, onsets[monitored_s >= 60 * settings.paper_monitoring_min], 0, class_s)
     onset[near(windows, line.seizures, 0, 0)] = np.nan
     preictal = np.isfinite(onset)
     calm = np.flatnonzero(far_from(windows, line.seizures, settings) & ~preictal)
     label = np.full(len(windows), None)
     if preictal.any() and len(calm):
         # One stretch of the interictal windows for each seizure, at random places that do not overlap.
-        size, count = round(CLASS_S / WINDOW_S), len(np.unique(onset[preictal]))
+        size, count = int(np.ceil(class_s / WINDOW_S)), len(np.unique(onset[preictal]))
         firsts = np.sort(rng.integers(max(len(calm) - count * size, 0) + 1, size=count)) + size * np.arange(count)
         label[np.concatenate([calm[first : first + size] for first in firsts])] = INTERICTAL
         label[preictal] = PREICTAL

@@ -71,10 +71,12 @@ class Alarms:
             f"caught {caught} of {counted(seizures, 'seizure')}, with {number(value['false_alarms_per_hour'])} false "
             f"alarms an hour and {percent(value['time_in_warning'])} of the time under warning."
         )
+        if others := sum(int((~t.true & ~t.false).sum()) for t in self.tallies):
+            said += f" Another {others} came near a seizure, too early or too late."
         if (p := value["p_chance"]) is None:
             return f"{said} Without interictal time, that cannot be tested against chance."
         verdict = "better than chance" if p < SIGNIFICANCE else "not shown to be better than chance"
-        return f"{said} Luck would catch {percent(value['chance_sensitivity'])}, so that is {verdict} ({p_value(p)})."
+        return f"{said} Luck would catch {percent(value['chance_sensitivity'])} of seizures: {verdict} ({p_value(p)})."
 
     def section(self, title: str, paragraphs: list[str]) -> Section:
         columns = ["Patient", "Recorded, h", "Interictal, h", "Seizures caught", "False alarms", "Per hour"]

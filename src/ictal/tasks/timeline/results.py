@@ -70,9 +70,7 @@ def timeline_section(
     rows = {int(numbers[own[0]]): own for own in in_order(held_out.info)}
     shown = sorted(list(moments)[:MOST_TIMELINES])
     charts = [_strip(lines[number], held_out.take(rows[number]), moments[number]) for number in shown]
-    text += (
-        " The risk is drawn as the decades by which its odds lie above or below the threshold. Long gaps are shortened."
-    )
+    text += " A risk of 0 is the threshold, and each step up is ten times the odds. Long gaps are shortened."
     if len(moments) > len(shown):
         text += f" Of {counted(len(moments), 'patient')}, the {len(shown)} with the most errors are drawn."
     return Section(title, [text], charts)

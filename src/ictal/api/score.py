@@ -1,0 +1,67 @@
+"""``ictal.score``: anyone's detections against anyone's annotations, by the SzCORE rules."""
+
+import os
+from collections import defaultdict
+from dataclasses import asdict
+from statistics import median
+from typing import Any
+
+from ictal.cohorts.marked import Marked, paired, read_marked
+from ictal.errors import IctalError, listed
+from ictal.evaluation.events import Counts, averaged, by_event, by_sample, total, within
+from ictal.findings import Finding
+
+LONGEST_S = 100 * 86_400
+
+
+def score(reference: str | os.PathLike[str], hypothesis: str | os.PathLike[str]) -> dict[str, Any]:
+    """Score the seizures that ``hypothesis`` marks against those of ``reference``.
+
+    Each is an ``events.tsv``, a folder of them, a table of several recordings' events, or an annotated cohort.
+    The result has ``event`` and ``sample`` (second by second) for the whole, the same under ``patients`` for
+    each, and ``findings``. Counts are summed per patient and metrics averaged over patients. What is undefined
+    is None.
+    """
+    pairs, findings = paired(read_marked(reference), read_marked(hypothesis))
+    events, samples = defaultdict[str, Counts](Counts), defaultdict[str, Counts](Counts)
+    unequal, beyond = [], []
+    for true, found in pairs:
+        end_s = _duration(true, found)
+        if found.end_s and abs(found.end_s - end_s) > 1:
+            unequal.append(f"{true.name} ({end_s:g} against {found.end_s:g} s)")
+        beyond += [one.where for one in (true, found) if not all(len(within(span, end_s)) for span in one.seizures)]
+        patient = true.patient or found.patient or "all"
+        events[patient] += by_event(true.seizures, found.seizures, end_s, true.recorded_s)
+        samples[patient] += by_sample(true.seizures, found.seizures, end_s)
+    if unequal:
+        findings.append(Finding("repaired", f"The durations differ, and the reference's were used: {listed(unequal)}."))
+    if beyond:
+        findings.append(Finding("excluded", f"Events outside the recording were left out of {listed(beyond)}."))
+    return {
+        **_levels(list(events.values()), list(samples.values())),
+        "recordings": len(pairs),
+        "patients": {name: _levels([events[name]], [samples[name]]) for name in sorted(events)},
+        "findings": [asdict(finding) for finding in findings],
+    }
+
+
+def _duration(true: Marked, found: Marked) -> float:
+    end_s = true.end_s or found.end_s
+    if end_s is None or not 0 < end_s <= LONGEST_S:
+        problem = "gives no length for the recording" if end_s is None else f"gives the recording {end_s:g} s"
+        raise IctalError(
+            f"{true.where if true.end_s or not found.end_s else found.where} {problem}. False alarms are counted per "
+            f"day, so give its seconds, up to {LONGEST_S // 86_400} days, in a column recordingDuration."
+        )
+    return end_s
+
+
+def _levels(events: list[Counts], samples: list[Counts]) -> dict[str, dict[str, Any]]:
+    def summary(patients: list[Counts]) -> dict[str, Any]:
+        metrics = {metric: value if value == value else None for metric, value in averaged(patients).items()}
+        summed = total(patients)
+        return metrics | {"reference": summed.seizures, "true_positives": summed.found, "false_positives": summed.false}
+
+    summed = total(events)
+    timing = {"delay_s": median(summed.delays_s) if summed.delays_s else None, "hours": summed.recorded_s / 3600}
+    return {"event": summary(events) | timing, "sample": summary(samples)}

@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+
+from ictal.evaluation.spans import as_spans, united
+from ictal.settings import Settings
+from ictal.tasks.forecast.labels import label_windows
+
+
+def classes(seizures, recorded=((0, 1000),), **options):
+    """The stretches of each class, in minutes, for windows of one minute."""
+    windows = np.concatenate([np.arange(*span) for span in recorded])[:, None] + np.array([0, 1])
+    label = label_windows(60.0 * windows, 60 * as_spans(seizures), Settings(**options))["label"]
+    return tuple(united(windows[(label == name).to_numpy()]).tolist() for name in ("preictal", "interictal"))
+
+
+def test_preictal_time_ends_at_the_horizon_and_interictal_time_is_far_from_the_seizure():
+    assert classes([(300, 302)]) == ([[265, 295]], [[0, 210], [392, 1000]])
+
+
+def test_clustered_seizures_count_once_but_all_keep_interictal_time_away():
+    assert classes([(300, 302), (350, 351), (410, 411)]) == ([[265, 295]], [[0, 210], [501, 1000]])
+
+
+def test_postictal_time_is_never_preictal():
+    assert classes([(300, 302), (362, 363)])[0] == [[265, 295], [332, 357]]
+
+
+def test_a_seizure_in_a_gap_still_shapes_the_labels():
+    assert classes([(300, 302)], [(0, 280), (380, 500)]) == ([[265, 280]], [[0, 210], [392, 500]])
+
+
+def test_a_patient_without_seizures_is_all_interictal():
+    assert classes([]) == ([], [[0, 1000]])
+
+
+@pytest.mark.parametrize("seizure", [(300, 300), (300, 302)])
+def test_no_gap_setting_lets_the_classes_into_a_seizure_or_its_surroundings(seizure):
+    assert classes([seizure], interictal_gap_min=0) == ([[265, 295]], [[0, 265], [seizure[1] + 30, 1000]])
