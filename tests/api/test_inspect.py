@@ -55,7 +55,8 @@ def test_a_study_names_unreadable_files_and_never_a_patient(eeg_cohort, tmp_path
         file.write_bytes(content[:8] + b"X F 02-AUG-1951 Secret_Name".ljust(80) + content[88:])
     first.write_bytes(first.read_bytes()[:300])
     second.write_bytes(b"")
-    done = command("study", "screen", folder, "-o", tmp_path / "run", "--jobs", 1)
+    (config := tmp_path / "quick.toml").write_text('features = ["rms"]\nmodels = ["logistic"]\nrepeats = 1\njobs = 1')
+    done = command("study", "classify", folder, "-o", tmp_path / "run", "--config", config)
     report = (tmp_path / "run/report.html").read_text(encoding="utf-8")
     for name in (first.name, second.name):
         assert name in done.stderr

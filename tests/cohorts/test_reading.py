@@ -116,6 +116,12 @@ def test_a_seizure_list_is_checked_against_the_recordings(cohort_of):
     assert "eeg/z.edf (row 4)" in said(cohort, "excluded")
 
 
+def test_an_onset_that_may_be_a_time_of_day_is_not_guessed(cohort_of):
+    assert cohort_of(seizures="path,onset,duration\neeg/a.edf,00:00:02,1\n").seizures[0] == ((2, 3),)
+    with pytest.raises(IctalError, match="row 2: the onset 10:00:02 could be a time of day"):
+        cohort_of(seizures="path,onset,duration\neeg/a.edf,10:00:02,1\n")
+
+
 def test_a_seizure_list_that_names_no_recording_is_refused(cohort_of):
     with pytest.raises(IctalError, match="names no recording"):
         cohort_of(seizures="path,onset,duration\nx/y.edf,1,1\n")

@@ -111,6 +111,13 @@ def test_a_task_gives_way_to_what_the_files_hold():
     assert "cannot be derived" in said
 
 
+def test_a_task_gives_up_its_montage_rather_than_files_and_a_user_does_not():
+    mixed = files(10) + files(4, BANANA) + files(1, FULL[:3])
+    preparation, unfit, _ = harmonised(mixed, {"montage": "average"})
+    assert (set(preparation.channels), unfit) == (set(BANANA), 1)
+    assert harmonised(mixed, montage="average")[0].montage == "average"
+
+
 def test_named_channels_are_taken_in_any_spelling():
     assert harmonised(files(2), channels="t4,EEG FP1-Ref,T3-T5")[0].channels == ("T8", "Fp1", "T7-P7")
 

@@ -70,7 +70,7 @@ class Inspection:
                 counts = table[name].fillna("(empty)").value_counts().sort_index()
                 lines.append(f"{name.title()}: {listed((f'{key} ({n:,})' for key, n in counts.items()), 12)}")
         if self.preparation and not cohort.presegmented:
-            lines += ["", f"In a study: {self.preparation.describe(past=False)}"]
+            lines += ["", f"Unless a task or a setting asks otherwise: {self.preparation.describe(past=False)}"]
         if self.findings:
             lines += ["", *(f"- {finding.message}" for finding in self.findings)]
         # Names come from users' files, and must not steer the terminal.

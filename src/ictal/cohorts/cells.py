@@ -75,8 +75,8 @@ def _cast(cells: pa.Array) -> pa.Array | None:
             number = cells.cast(kind)
         except pa.ArrowInvalid:
             continue
-        zeros = cells.filter(pc.starts_with(cells, "0"))
-        return None if _any(zeros, r"^0[\dxX]+$") else number
+        zeros = cells.filter(pc.starts_with(cells, "0")) if kind == pa.int64() else cells[:0]
+        return None if _any(zeros, r"^0.") else number
     return None
 
 

@@ -11,6 +11,7 @@ from ictal.cohorts import cells
 from ictal.cohorts.cohort import Cohort, Seizures
 from ictal.cohorts.events import Events, read_events, seizures_in, spans, united
 from ictal.cohorts.files import Finder, plain_path
+from ictal.cohorts.layouts.common import DAY_S, clock_s
 from ictal.cohorts.tables import read_numbered
 from ictal.eeg import Recording
 from ictal.errors import IctalError, counted, listed
@@ -25,6 +26,8 @@ def from_table(cohort: Cohort, path: Path) -> Cohort:
         raise IctalError(f"{path} needs the columns path, onset and duration. It has {listed(table.columns)}.")
     onsets, durations = spans(table, str(path))
     paths = [os.path.normpath(recording.path) for recording in cohort.recordings or ()]
+    row_of = {file: row for row, file in enumerate(paths)}
+    typed = table[cells.find_column(table, "onset") or column].astype(str)
     found: dict[str, list[tuple[float, float]]] = {file: [] for file in paths}
     by_name = defaultdict(list)
     for file in found:
@@ -39,6 +42,11 @@ def from_table(cohort: Cohort, path: Path) -> Cohort:
         if len(matches) != 1:
             strays.append(f"{name} (row {line})")
         elif onset == onset:  # a row without an onset says that the recording was reviewed
+            if typed[line].count(":") == 2 and _fits_as_time_of_day(cohort, row_of[matches[0]], onset):
+                raise IctalError(
+                    f"{path}, row {line}: the onset {typed[line]} could be a time of day or the time since the "
+                    "recording began. Write it as seconds from the recording's start."
+                )
             found[matches[0]].append((onset, onset + duration))
     if len(strays) == len(table) > 0 and not any(find(name).is_file() for name in table[column]):
         raise IctalError(
@@ -48,6 +56,13 @@ def from_table(cohort: Cohort, path: Path) -> Cohort:
     message = f"{path.name} lists seizures in recordings that were not read: {listed(strays, 20)}."
     cohort = replace(cohort, seizures=tuple(tuple(found[file]) for file in paths))
     return cohort.noting(Finding("excluded", message)) if strays else cohort
+
+
+def _fits_as_time_of_day(cohort: Cohort, row: int, onset_s: float) -> bool:
+    start = cohort.table["start"][row]
+    if pd.isna(start) or not cohort.recordings or start == start.normalize():
+        return False
+    return bool((onset_s - clock_s(start)) % DAY_S < cohort.recordings[row].segments[-1][1])
 
 
 def events_beside(recording: Recording, settings: Settings) -> Events | None:

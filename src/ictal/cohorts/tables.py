@@ -70,7 +70,9 @@ def _top(grid: grids.Grid) -> list[tuple[str, ...]]:
 
 
 def _is_known_header(row: Sequence[str]) -> bool:
-    return len(grids.HEADERS.intersection(cells.key(cell) for cell in row if len(cell) < 30)) > 1
+    return (
+        len(grids.HEADERS.intersection(cells.key(cell) for cell in row if len(cell) < 30 and cell[-1:].isalpha())) > 1
+    )
 
 
 def _header_row(top: list[tuple[str, ...]]) -> int:

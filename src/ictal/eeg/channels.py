@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -57,7 +58,7 @@ def select(where: str, signals: Sequence[Signal], peek: Callable[[Sequence[int]]
         left_out[reason] += [signals[row].label or "(no name)" for row in rows if not wanted(row)]
         return [row for row in rows if wanted(row)]
 
-    named = _name_eeg(signals)
+    named = _name_eeg(tuple(signals))
     rows = keep(list(range(len(signals))), lambda row: row in named, "as not EEG")
     for fault in dict.fromkeys(signals[row].fault for row in rows if signals[row].fault):
         rows = keep(rows, lambda row: signals[row].fault != fault, fault)  # noqa: B023
@@ -104,7 +105,8 @@ def doubt_of_unit(sizes: np.ndarray) -> list[str]:
     return [f"The stated unit was used, but may be wrong: it gives an amplitude of {usual:.2g} µV, unlike EEG's."]
 
 
-def _name_eeg(signals: Sequence[Signal]) -> dict[int, str]:
+@lru_cache(maxsize=64)  # a cohort's files mostly have the same signals
+def _name_eeg(signals: tuple[Signal, ...]) -> dict[int, str]:
     """Scalp files keep their standard electrodes. Others keep whatever is not known to be something else."""
     labels = {
         row: signal.label
@@ -125,6 +127,7 @@ def _name_eeg(signals: Sequence[Signal]) -> dict[int, str]:
     return scalp
 
 
+@lru_cache(maxsize=256)
 def _factor(unit: str) -> float | None:
     match = re.fullmatch(r"(.*?)\s*v(?:olts?)?", unit.strip().lower())
     return _PREFIXES.get(match[1]) if match else None

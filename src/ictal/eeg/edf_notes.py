@@ -110,9 +110,9 @@ def _segments(path: Path, times: np.ndarray, record_s: float, tolerance_s: float
             "ahead of it has ended. Export the recording again."
         )
     firsts = [0]
-    for record in np.flatnonzero(steps > tolerance_s) + 1:
+    for record in (np.flatnonzero(steps > tolerance_s) + 1).tolist():
         if lateness[record] - lateness[firsts[-1]] > tolerance_s:
-            firsts.append(int(record))
+            firsts.append(record)
     return tuple(
         (round(float(times[first]), 9), round(float(times[first]) + (last - first) * record_s, 9))
         for first, last in zip(firsts, [*firsts[1:], len(times)], strict=True)

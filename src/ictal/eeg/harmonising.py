@@ -44,8 +44,9 @@ def harmonise(
         raise IctalError("There is no recording to prepare. Give at least one.")
     choice, notes = _channels(recordings, settings, defaults)
     fields, more = _rate_and_filters([recording.sfreq for recording in recordings], settings, defaults)
+    fields |= {"channels": choice.channels, "montage": choice.montage}
     try:
-        preparation = Preparation(**defaults | fields | {"channels": choice.channels, "montage": choice.montage})
+        preparation = Preparation(**defaults | fields)
     except ValidationError as error:
         first = error.errors()[0]
         where = f"{first['loc'][0]}: " if first["loc"] else ""
@@ -62,7 +63,9 @@ def harmonise(
 def _channels(
     recordings: Sequence[Recording], settings: SignalSettings, defaults: dict[str, Any]
 ) -> tuple[_Choice, list[str]]:
-    sets = Counter(tuple(names.in_order(recording.ch_names)) for recording in recordings)
+    sets: ChannelSets = Counter()
+    for held, files in Counter(recording.ch_names for recording in recordings).items():
+        sets[tuple(names.in_order(held))] += files
     references = Counter(
         recording.reference or "the amplifier's" for recording in recordings if not _is_bipolar(recording.ch_names)
     )
@@ -75,9 +78,11 @@ def _channels(
         choice = _shared(sets, montage or ("average" if mixed else "recorded"), pool)
         if not choice.files and settings.montage:
             raise _unavailable(sets, settings)
-        if not choice.files:
-            notes.append("The task's usual channels cannot be derived from these files, so their own are used.")
-            choice, montage = _automatic(sets, mixed), None
+        own = _automatic(sets, mixed) if not settings.montage and choice.files < sets.total() else choice
+        if _is_better(own, choice, sets.total()):
+            where = counted(sets.total() - choice.files, "file")
+            notes.append(f"The task's usual montage cannot be derived in {where}, so one that they allow is used.")
+            choice, montage = own, None
         elif (montage in montages.PAIRS or "channels" in defaults) and len(choice.channels) < len(pool):
             notes.append(
                 f"Not used, since files lack them: {listed((n for n in pool if n not in choice.channels), 24)}."
@@ -102,16 +107,11 @@ def _named(sets: ChannelSets, settings: SignalSettings, montage: str | None, mix
 
 def _automatic(sets: ChannelSets, mixed_references: bool) -> _Choice:
     """The usual channels as recorded, unless pairs or the average bring in files that those would lose."""
-    total = sets.total()
     montage = "average" if mixed_references else "recorded"
     best = _shared(sets, montage, _pool(sets, montage, None))
     pairs = names.in_order({name for held in sets if _is_bipolar(held) for name in held if names.pair(name)})
     for choice in (_shared(sets, "average", _pool(sets, "average", None)), _shared(sets, "recorded", pairs)):
-        gain = choice.files - best.files
-        if (gain > _RARE * total and len(choice.channels) >= 0.75 * len(best.channels)) or (
-            gain > max(1, _FEW * total) or not best.channels
-        ):
-            best = choice
+        best = choice if _is_better(choice, best, sets.total()) else best
     if not best.channels:
         examples = "; ".join(listed(held, 4) for held, _ in sets.most_common(3))
         raise IctalError(
@@ -119,6 +119,12 @@ def _automatic(sets: ChannelSets, mixed_references: bool) -> _Choice:
             "channels to use with `channels` in the settings."
         )
     return best
+
+
+def _is_better(choice: _Choice, best: _Choice, total: int) -> bool:
+    """Whether it brings in more files at little cost in channels, or many more at any."""
+    gain, cheap = choice.files - best.files, len(choice.channels) >= 0.75 * len(best.channels)
+    return not best.files or gain > (_RARE * total if cheap else max(1, _FEW * total))
 
 
 def _is_bipolar(held: Sequence[str]) -> bool:

@@ -54,6 +54,7 @@ _SPELLING = {name.upper(): name for name in ELECTRODES} | {old: new for new, old
 _RANK = {name: rank for rank, name in enumerate(ELECTRODES)}
 
 
+@lru_cache(maxsize=4096)
 def strip(label: str) -> tuple[str, str]:
     """Split ``EEG Fp1-LE`` into ``Fp1`` and its reference, which is empty where the label does not say."""
     name = label.strip().rstrip(".")

@@ -49,7 +49,8 @@ def read(folder: Path, files: list[str], settings: Settings) -> Cohort | None:
 
 
 def _summary(path: Path) -> dict[str, _Entry]:
-    entries, spans = {}, []
+    entries = {}
+    spans: list[tuple[float, float]] = []
     for block in read_text(path).split("File Name:")[1:]:
         name, start_s = "".join(block.split()[:1]), None
         clocks = re.findall(r"File (?:Start|End) Time:\s*(\d+):(\d+):(\d+)", block)  # hours run to 27, then wrap

@@ -40,10 +40,11 @@ def read(folder: Path, files: list[str], settings: Settings) -> Cohort | None:
             numbered = f"{match[1]}{match[2]}-1.edf"
             unnumbered = not re.search(r"-\d", name) and match[1] + name not in files
             entries[numbered if unnumbered else match[1] + name] = entry
-    named = {path: name for path in (*entries, *files) if (name := _RECORDING.fullmatch(path))}
+    named = {path: parts for path in (*entries, *files) if (parts := _RECORDING.fullmatch(path))}
     order = sorted(named, key=lambda path: (named[path][1], int(named[path][2] or 0)))
     cohort = from_rows("Siena", folder, [{"path": path, "patient": named[path][1]} for path in order], settings)
-    recordings, seizures, starts = [], [], []
+    recordings, seizures = [], []
+    starts: list[pd.Timestamp | None] = []
     free_s: dict[str, float] = defaultdict(float)
     for path, header, recording in zip(
         cohort.table["path"], cohort.table["start"], cohort.recordings or (), strict=True
