@@ -24,7 +24,10 @@ class ScreeningSettings(Group):
         5, ge=1, le=10_000, description="Epochs without a better validation result that end the first phase."
     )
     crop_s: float | None = Field(
-        None, ge=1, le=600, description="Length of a network's training crops; by default 15, in the preset 60."
+        None,
+        ge=1,
+        le=600,
+        description="Length of training crops: 15 for `deep` and `hybrid`, else 5; 60 in the preset.",
     )
     batch_size: int | None = Field(
         None, ge=2, le=4096, description="Crops in a training step; by default 32, in the preset 64."

@@ -11,7 +11,7 @@ from ictal.settings import Settings
 __all__ = ["CHRONONET", "DEEP", "HYBRID", "SHALLOW", "Network", "Signal"]
 
 
-def _build(architecture: str, settings: Settings) -> Network:
+def _build(architecture: str, crop_s: float, settings: Settings) -> Network:
     require("torch", "deep", f"The network {architecture}")
     if settings.device == "cuda" and not settings.cluster:
         import torch
@@ -24,14 +24,18 @@ def _build(architecture: str, settings: Settings) -> Network:
     given = settings.model_dump(
         include={"epochs", "patience", "crop_s", "batch_size", "learning_rate", "device"}, exclude_none=True
     )
-    return Network(architecture, random_state=settings.seed, **given)
+    return Network(architecture, random_state=settings.seed, **{"crop_s": crop_s} | given)
 
 
-def _model(architecture: str, description: str) -> Model:
-    return Model(description, partial(_build, architecture), input="signals", processes=True)
+def _model(architecture: str, crop_s: float, description: str) -> Model:
+    return Model(description, partial(_build, architecture, crop_s), input="signals", processes=True)
 
 
-SHALLOW = _model("shallow", "the shallow convolutional network of Schirrmeister et al. (2017)")
-DEEP = _model("deep", "the deep convolutional network of Schirrmeister et al. (2017)")
-CHRONONET = _model("chrononet", "ChronoNet (Roy et al. 2019), on the pairs of the TCP montage")
-HYBRID = _model("hybrid", "an LSTM over a deep convolutional network's features of each minute (Khan et al. 2022)")
+# A step learns from how many patients it sees, hardly from how long it sees each. So crops are short: a few
+# times what one prediction takes in, which for the deep network is 6 s.
+SHALLOW = _model("shallow", 5.0, "the shallow convolutional network of Schirrmeister et al. (2017)")
+DEEP = _model("deep", 15.0, "the deep convolutional network of Schirrmeister et al. (2017)")
+CHRONONET = _model("chrononet", 5.0, "ChronoNet (Roy et al. 2019), on the pairs of the TCP montage")
+HYBRID = _model(
+    "hybrid", 15.0, "an LSTM over a deep convolutional network's features of each minute (Khan et al. 2022)"
+)

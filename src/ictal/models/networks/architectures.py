@@ -14,7 +14,6 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ictal.eeg.montages import PAIRS
-from ictal.models.networks.recurrence import run_gru
 
 Noise = np.random.Generator | None  # draws the dropout of a training step; None outside training
 
@@ -136,7 +135,7 @@ class ChronoNet(Net):
             x = torch.cat([branch(x) for branch in block], dim=1).relu()
         outputs: list[Tensor] = []
         for gru in self.grus:
-            outputs.append(run_gru(gru, torch.cat(outputs, dim=2) if outputs else _as_steps(x)))
+            outputs.append(gru(torch.cat(outputs, dim=2) if outputs else _as_steps(x))[0])
         return outputs[-1]
 
 

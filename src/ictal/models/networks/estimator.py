@@ -13,7 +13,8 @@ class Network(ClassifierMixin, BaseEstimator):
     """Classifies the ``Signal`` in each row of the column ``signal``. The defaults are Ictal's recipe.
 
     ``monitor`` is ``loss`` or ``accuracy``. ``averaged`` keeps a running average of the weights in place of the
-    last step's. An epoch has at least ``least_steps`` steps. ``start`` is another network's ``learned()``, to
+    last step's. An epoch draws as many new crops from each recording as the usual one holds, up to ``most_crops``, or more if that gives fewer
+    than ``least_steps`` steps. ``start`` is another network's ``learned()``, to
     fine-tune; ``fit`` lets go of it, so that a saved model holds only its own weights.
     """
 
@@ -29,6 +30,7 @@ class Network(ClassifierMixin, BaseEstimator):
         class_weight: str | None = "balanced",
         monitor: str = "loss",
         averaged: bool = True,
+        most_crops: int | None = 8,
         least_steps: int = 8,
         start: dict[str, Any] | None = None,
         device: str = "auto",
@@ -44,6 +46,7 @@ class Network(ClassifierMixin, BaseEstimator):
         self.class_weight = class_weight
         self.monitor = monitor
         self.averaged = averaged
+        self.most_crops = most_crops
         self.least_steps = least_steps
         self.start = start
         self.device = device

@@ -19,7 +19,7 @@ from ictal.parallel import parallel_map
 if TYPE_CHECKING:
     from ictal.models.networks.estimator import Network
 
-EPOCH_MINUTES = 20  # the most that an epoch takes from one recording; each epoch draws anew from all of it
+_SEQUENCE_MINUTES = 20  # the longest that the hybrid's LSTM is trained on
 _PIECES_AT_ONCE = 4
 
 
@@ -64,20 +64,21 @@ def train(
     signals, y, groups = [signals[row] for row in usable], y[usable], groups[usable]
     history = {}
 
-    def fit(stage: str, sources: Sequence[Source], length: int, most: int) -> None:
-        usual = min(int(np.median([samples_in(source) for source in sources])), most)
+    def fit(stage: str, sources: Sequence[Source], length: int) -> None:
+        usual = int(np.median([samples_in(source) for source in sources]))
         length = max(min(length, usual), stages[stage].reach + (stage == "signal") * 99)
-        crops = max(round(usual / length), -(-network.least_steps * network.batch_size // len(sources)), 1)
+        crops = min(round(usual / length), network.most_crops or usual)
+        crops = max(crops, -(-network.least_steps * network.batch_size // len(sources)))
         trainer = Trainer(stages[stage], sources, y, _recipe(network, length, crops))
         history[stage] = trainer.run(groups)
         stages[stage] = trainer.model
 
     with repeatable():
         sfreq, stages = signals[0].sfreq, Stages(network, signals[0].channels, network.start)
-        fit("signal", signals, round(network.crop_s * sfreq), round(EPOCH_MINUTES * 60 * sfreq))
+        fit("signal", signals, round(network.crop_s * sfreq))
         if "minutes" in stages:
             minutes = parallel_map(partial(_minute_features, stages["signal"]), signals)
-            fit("minutes", [Series(values) for values in minutes], EPOCH_MINUTES, EPOCH_MINUTES)
+            fit("minutes", [Series(values) for values in minutes], _SEQUENCE_MINUTES)
     if not all(value.isfinite().all() for value in stages.state_dict().values()):
         raise IctalError(f"Training {network.architecture} diverged. Lower `learning_rate` in the settings.")
     return stages, history

@@ -62,7 +62,7 @@ def crops_at(source: Source, number: int, places: np.ndarray, length: int) -> li
     """Crops at ``places`` from 0 up to 1 along a source. None crosses a gap; a short stretch gives a short crop."""
     firsts, counts = np.array(source.stretches).T
     ends, position = np.cumsum(counts), places * counts.sum()
-    which = np.searchsorted(ends, position, "right")
+    which = np.searchsorted(ends[:-1], position, "right")
     sizes = np.minimum(counts[which], length)
     along = 1 - (ends[which] - position) / counts[which]
     starts = firsts[which] + np.round(along * (counts[which] - sizes)).astype(int)

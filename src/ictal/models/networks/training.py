@@ -28,12 +28,12 @@ class Recipe:
     crops: int
     batch_size: int
     epochs: int
-    patience: int
-    learning_rate: float
-    balanced: bool
-    monitor: str
-    averaged: bool
-    seed: int
+    patience: int = 5
+    learning_rate: float = 1e-3
+    balanced: bool = True
+    monitor: str = "loss"
+    averaged: bool = True
+    seed: int = 0
     flip: bool = False
     gain: float = 0.0
     vfolds: int = 10

@@ -60,7 +60,7 @@ def paper_protocol(study: Study) -> Extras:
     fifth = grouped_folds(samples.y, samples.units, settings.folds, settings.seed)[0]
     split = Split("paper", own.folds if own else (fifth,), "")
     recipe = {"crop_s": settings.crop_s or 60.0, "batch_size": settings.batch_size or 64, "least_steps": 1}
-    recipe |= {"class_weight": None, "monitor": "accuracy", "averaged": False}
+    recipe |= {"class_weight": None, "monitor": "accuracy", "averaged": False, "most_crops": None}
     predictions, rows = [], []
     for name, published in PUBLISHED.items():
         learner = find_model(name).learner(name, settings)

@@ -1,0 +1,174 @@
+"""The screening networks: speed, memory, planted and shuffled labels, two sites, and guinea-bissau.
+
+    python benchmarks/networks.py [DATA_FOLDER] [speed] [memory] [planted] [sites] [real] [MODEL ...]
+
+Without a part, all run. Studies use a CUDA card if there is one; ``speed`` and ``memory`` never do.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import signal
+from sklearn.metrics import roc_auc_score
+from timing import best_of, data_folder, print_table, timed
+from torch.nn import functional as F
+
+import ictal
+from ictal.cohorts import read_cohort
+from ictal.cohorts.simulate.recordings import simulate_recordings
+from ictal.models.networks.architectures import Deep
+from ictal.models.networks.training import Recipe, Trainer, repeatable
+from ictal.parallel import resources
+from ictal.runs.cache import Cache
+from ictal.runs.sections import number, p_value, percent, with_interval
+from ictal.settings import Settings
+from ictal.tasks.screen.signals import PreparedSignals
+
+NETWORKS = ("shallow", "deep", "chrononet", "hybrid")
+MODELS = [name for name in ("tangent", *NETWORKS) if name in sys.argv] or ["tangent", *NETWORKS]
+
+
+class LiteralDeep(Deep):
+    """The same weights as the paper runs them: two first convolutions, and dilations in place of strides."""
+
+    def features(self, x, noise=None):
+        filtered = F.conv2d(x.transpose(1, 2)[:, None], self.temporal.weight[:, None], self.temporal.bias)
+        x = F.conv2d(filtered, self.spatial.permute(0, 2, 1)[..., None])
+        for block, norm in enumerate(self.norms):
+            if block:
+                weight = self.convolutions[block - 1].weight
+                x = F.conv2d(F.dropout(x, 0.5, self.training), weight, dilation=(1, 3**block))
+            x = F.max_pool2d(F.elu(norm(x)), (1, 3), 1, dilation=(1, 3 ** (block + 1)))
+        return x[:, :, 0].transpose(1, 2)
+
+
+def speed(folder, epochs=12):
+    """Both forms of the deep network, from the same weights on the same crops, on one thread."""
+    cohort = read_cohort(simulate_recordings(folder / "speed", patients=200, seconds=30), Settings())
+    signals = list(PreparedSignals.of(cohort, Settings())[0].encode(cohort, Cache.default()).x["signal"])
+    y = cohort.table["label"].eq("abnormal").to_numpy(dtype=int)
+    recipe = Recipe(length=1500, crops=2, batch_size=32, epochs=epochs)
+    rows = []
+    for name, kind in (("Ictal", Deep), ("Literal", LiteralDeep)):
+        torch.manual_seed(0)
+        net, wide = kind(signals[0].channels, 2), kind([str(n) for n in range(21)], 2)
+        for one in (net, wide):
+            one.initialise(np.random.default_rng(0))
+        with resources(1), repeatable():
+            trainer = Trainer(net, signals[:100], y[:100], recipe)
+            seconds = [timed(lambda t=trainer: t.epoch(np.arange(100)))[0] for _ in range(epochs)]
+            with torch.no_grad():
+                logs = [trainer.model(torch.from_numpy(s.read(0, 3000))[None]).mean(dim=1)[0] for s in signals[100:]]
+            x, noise = torch.randn(16, 6000, 21), np.random.default_rng(0)
+            step = best_of(lambda w=wide, x=x, noise=noise: w(x, noise).mean().backward(), 2)
+        rows.append((name, np.median(seconds), step, roc_auc_score(y[100:], [float(p[1] - p[0]) for p in logs])))
+    print_table(
+        ["Deep network", "Seconds per epoch", "Seconds per step of 16 x 21 x 6,000", "AUC on 100 other patients"],
+        [(name, number(epoch), number(step), number(auc, 3)) for name, epoch, step, auc in rows]
+        + [("Ratio", f"{rows[1][1] / rows[0][1]:.1f}x", f"{rows[1][2] / rows[0][2]:.1f}x", "")],
+    )
+
+
+def memory(folder):
+    """The peak resident memory of a whole study, in a process of its own."""
+    table = pd.read_csv(simulate_recordings(folder / "memory", patients=200, seconds=300))
+    table["split"] = np.where(np.arange(len(table)) % 4, "train", "test")
+    (folder / "short.toml").write_text("epochs = 1\nwanted_sensitivity = 0\n")
+    rows = []
+    for share in (0.1, 1):
+        part = table.groupby(["label", "split"]).sample(frac=share, random_state=0)
+        part.to_csv(path := folder / "memory" / f"{share}.csv", index=False)
+        options = ["--models", "deep", "--device", "cpu", "--jobs", "1", "--config", folder / "short.toml"]
+        command = [sys.executable, "-m", "ictal", "study", "screen", path, "-o", folder / f"run{share}", *options]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0
+        rows.append((len(part), number(len(part) / 12, 1), f"{usage.ru_maxrss / 1024:.0f}"))
+    print_table(["Recordings", "Hours", "Peak memory, MB"], rows)
+
+
+def planted(folder):
+    """One simulated cohort with its own labels, and with labels dealt at random."""
+    path = simulate_recordings(folder / "planted", patients=200, seconds=60)
+    table = pd.read_csv(path).assign(split=np.repeat(["train", "test"], 100))
+    table.to_csv(path, index=False)
+    shuffled = table.assign(label=np.random.default_rng(0).permutation(table["label"]))
+    shuffled.to_csv(path.with_name("shuffled.csv"), index=False)
+    rows = []
+    for name in MODELS:
+        found = [
+            _study(folder, data, models=name, wanted_sensitivity=0).headline
+            for data in (path, path.with_name("shuffled.csv"))
+        ]
+        rows.append((name, *(f"{_cell(score)}, {p_value(score.p_chance)}" for score in found)))
+    print_table(["Model", "AUC, planted slowing", "AUC, shuffled labels"], rows)
+
+
+def other_hardware(eeg, sfreq):
+    """An amplifier with a time constant of 0.1 s and twice the gain, uneven between channels, and slow noise on
+    the leads that differs from one patient to the next."""
+    rng = np.random.default_rng(int(abs(eeg[0, 0]) * 1000))
+    gains = 2 * np.random.default_rng(0).lognormal(0, 0.3, (len(eeg), 1))
+    noise = signal.sosfilt(signal.butter(2, 1.5, fs=sfreq, output="sos"), rng.standard_normal(eeg.shape))
+    noise *= rng.lognormal(np.log(20), 0.7) / noise.std()
+    return gains * signal.sosfilt(signal.butter(1, 1.6, "high", fs=sfreq, output="sos"), eeg) + noise
+
+
+def sites(folder):
+    """Train at one simulated hospital, test at another, then fine-tune there."""
+    home = simulate_recordings(folder / "home", patients=200, seconds=60, prefix="home")
+    away = simulate_recordings(
+        folder / "away", patients=140, seconds=60, seed=1, prefix="away", sfreq=250, hardware=other_hardware
+    )
+    table = pd.read_csv(away).assign(split=np.repeat(["train", "test"], [40, 100]))
+    table.to_csv(away, index=False)
+    table[40:].to_csv(tested := away.with_name("tested.csv"), index=False)
+    rows = []
+    for name in MODELS:
+        first = _study(folder, home, models=name, test=tested)
+        cells = [_scores(first, name, "patient"), _scores(first, name, "holdout")]
+        if name in NETWORKS:
+            tuned = _study(folder, away, init=first.folder, wanted_sensitivity=0)
+            cells += [_scores(tuned, name, "holdout"), _scores(tuned, f"{name}_scratch", "holdout")]
+        rows.append((name, *cells, *["–"] * (4 - len(cells))))
+    print("AUC / balanced accuracy\n")
+    print_table(["Model", "At home", "At the other site", "Fine-tuned on 40 there", "From scratch on those 40"], rows)
+
+
+def real(folder):
+    """Whole default studies of guinea-bissau, each from an empty cache."""
+    rows = []
+    for name in MODELS:
+        Cache.default().clear()
+        seconds, run = timed(lambda name=name: _study(folder, data_folder() / "guinea-bissau", models=name))
+        triage = run.scores.set_index("metric")["value"]
+        shares = (percent(triage[metric]) for metric in ("triage_skipped", "triage_sensitivity"))
+        rows.append((name, _cell(run.headline), *shares, f"{seconds:.0f}"))
+    print_table(["Model", "AUC", "Skipped by triage", "Sensitivity of triage", "Seconds"], rows)
+
+
+def _study(folder, data, **settings):
+    return ictal.study("screen", data, out=tempfile.mkdtemp(dir=folder), **settings)
+
+
+def _cell(score):
+    return with_interval(score.value, score.low, score.high)
+
+
+def _scores(run, model, split):
+    found = run.scores.set_index(["model", "split", "level", "metric"])["value"]
+    return " / ".join(number(found[model, split, "recording", metric]) for metric in ("auc", "balanced_accuracy"))
+
+
+if __name__ == "__main__":
+    parts = (speed, memory, planted, sites, real)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["ICTAL_CACHE"] = str(Path(scratch) / "cache")
+        for part in [part for part in parts if part.__name__ in sys.argv] or parts:
+            part(Path(scratch))
