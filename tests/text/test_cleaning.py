@@ -86,6 +86,10 @@ def test_a_centre_adds_changes_and_withdraws_entries():
     assert Cleaner(**own.model_dump(mode="json")).clean("mmss urlo") == "mani grido"
 
 
+def test_a_list_saved_with_decomposed_accents_means_the_same():
+    assert Cleaner.of("it", abbreviations={"djv": unicodedata.normalize("NFD", "déjà vu")}).clean("djv") == "deja vu"
+
+
 def test_an_entry_that_could_never_match_is_refused():
     with pytest.raises(IctalError, match="'arto sup' is not a single word"):
         Cleaner.of("it", abbreviations={"arto sup": "braccio"})

@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, hstack
+from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 
@@ -66,8 +67,8 @@ class PhraseClassifier(ClassifierMixin, BaseEstimator):
         scores = np.zeros((len(self.penalties), *targets.shape))
         for fold in grouped_folds(y, patients, self.folds, self.random_state):
             if len(fold.train):
-                solved = ridge(features[fold.train], targets[fold.train], weights[fold.train], self.penalties)
-                scores[:, fold.test] = [features[fold.test] @ coefficients for coefficients in solved]
+                solved = ridge(features[fold.train], targets[fold.train], weights[fold.train], self.penalties, 0.01)
+                scores[:, fold.test] = list(map(features[fold.test].dot, solved))
         best = int(np.argmax([_agreement(score, targets, weights) for score in scores]))
 
         (self.coef_,) = ridge(features, targets, weights, self.penalties[best : best + 1])
@@ -83,37 +84,24 @@ class PhraseClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[self.predict_proba(x).argmax(axis=1)]
 
 
-def ridge(x: csr_array, targets: np.ndarray, weights: np.ndarray, penalties: tuple[float, ...]) -> np.ndarray:
+def ridge(
+    x: csr_array, targets: np.ndarray, weights: np.ndarray, penalties: tuple[float, ...], tolerance: float = 1e-4
+) -> np.ndarray:
     """Coefficients of shape (penalties, features, classes) for one-hot ``targets``, centred on their means.
 
-    Solves (S X X' S + penalty I) a = S y, with S the roots of the weights, for all penalties at the cost of
-    one: they share a Krylov space, in which each is a small problem.
+    Solves (X X' + penalty / weights) a = y by conjugate gradients, each penalty starting from the next larger.
     """
-    roots = np.sqrt(weights)
-    scaled = csr_array(x.multiply(roots[:, None]))
-    across = scaled.T
-    centred = (targets - np.average(targets, axis=0, weights=weights)) * roots[:, None]
-    duals = [_shifted_solutions(lambda v: scaled @ (across @ v), column, penalties) for column in centred.T[1:]]
-    others = np.stack([(across @ dual).T for dual in duals], axis=2)
-    return np.concatenate([-others.sum(axis=2, keepdims=True), others], axis=2)  # the classes' targets sum to 0
-
-
-def _shifted_solutions(apply: Any, right: np.ndarray, shifts: tuple[float, ...], most: int = 200) -> np.ndarray:
-    """Columns v with apply(v) + shift * v = right, by Lanczos iteration, to a relative residual of 1e-4."""
-    if (size := np.linalg.norm(right)) == 0:
-        return np.zeros((len(right), len(shifts)))
-    basis, small = [right / size], np.zeros((most + 1, most + 1))
-    for k in range(1, most + 1):
-        known, step = np.array(basis), apply(basis[-1])
-        small[:k, k - 1] = known @ step
-        step -= small[:k, k - 1] @ known
-        small[k, k - 1] = np.linalg.norm(step)
-        shifted = small[:k, :k] + np.multiply.outer(shifts, np.eye(k))
-        solved = np.linalg.solve(shifted, np.eye(k)[0])
-        if small[k, k - 1] * np.abs(solved[:, -1]).max() < 1e-4:
-            break
-        basis.append(step / small[k, k - 1])
-    return size * known.T @ solved.T
+    centred = targets - np.average(targets, axis=0, weights=weights)
+    across, coefficients = x.T, np.zeros((len(penalties), x.shape[1], targets.shape[1]))
+    for column in range(1, targets.shape[1]):
+        dual = None
+        for place in np.argsort(penalties)[::-1]:
+            noise = penalties[place] / weights
+            system = LinearOperator((len(noise),) * 2, lambda v, d=noise: x @ (across @ v) + d * v, dtype=float)
+            dual = cg(system, centred[:, column], dual, rtol=tolerance)[0]
+            coefficients[place, :, column] = across @ dual
+    coefficients[..., 0] = -coefficients.sum(axis=2)  # as the classes' centred targets sum to 0
+    return coefficients
 
 
 def _agreement(scores: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> float:

@@ -228,5 +228,5 @@ def _laid_over(built_in: Mapping[str, str], own: Mapping[str, str]) -> dict[str,
         typed = unicodedata.normalize("NFKC", typed).strip().rstrip(".")
         if not (typed[:1].isalnum() and _TOKEN.fullmatch(typed)):
             raise IctalError(f"{typed!r} is not a single word, so it could never be matched. Give one word a row.")
-        merged[_key(typed)] = meaning.strip().lower()
+        merged[_key(typed)] = unicodedata.normalize("NFKC", meaning).strip().lower()
     return {key: meaning for key, meaning in merged.items() if meaning}

@@ -179,6 +179,7 @@ def test_the_wrong_language_and_unused_notes_are_pointed_out(study, simulated):
     [
         ({"text": "aura"}, {"language": None}, "--language it or --language en"),
         ({}, {"text": "referto"}, "no `referto` column"),
+        ({"text": "12:30"}, {}, "the same in every row"),
         ({"text": None}, {}, "`text` is empty"),
         ({"text": "a " * 50_001}, {}, "row 1: the description has 100,001 letters"),
         ({}, {"models": "logistic"}, "takes features"),

@@ -66,6 +66,11 @@ class Localize(Task):
     def samples(self, cohort: Cohort, input: Input, settings: Settings, cache: Cache) -> Samples:
         assert isinstance(input, Descriptions)
         samples = input.samples(cohort)
+        if samples.x["text"].nunique() == 1:
+            raise IctalError(
+                f"{cohort.source}: once numbers and stop words are removed, `{input.column}` is the same in every "
+                "row. Name the descriptions' column with --text COL."
+            )
         wanted = settings.notes and input.cleaner.style == "lemmas"
         return with_notes(samples, settings, input.cleaner) if wanted else samples
 
