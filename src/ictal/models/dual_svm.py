@@ -83,7 +83,7 @@ def _pair_steps(
     """Improve one pair at a time, until a fresh choice of the active samples is due."""
     size, columns = len(active), active.astype(np.uint32)
     rises, falls = np.where(dual < high, 0.0, -np.inf), np.where(dual > low, 0.0, np.inf)
-    i = np.argmax(slack + rises)
+    i = int(np.argmax(slack + rises))
     for _ in range(100):
         first, top, own = kernel[active[i]], slack[i] + rises[i], diagonal[i]
         j, gain, curve, widest = -1, 0.0, 1.0, 0.0

@@ -73,7 +73,7 @@ class Problem:
         self.y, self.folds = y, folds
         self.mean, spread = x.mean(axis=0), x.std(axis=0)
         self.scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-12)
-        self.gamma = 1 / max(np.count_nonzero(self.scale), 1)  # scikit-learn's "scale"
+        self.gamma = 1 / (np.count_nonzero(self.scale) or 1)  # scikit-learn's "scale"
         self.place = pd.factorize(np.array([row.tobytes() for row in np.column_stack([y, x])], dtype=object))[0]
         first = np.unique(self.place, return_index=True)[1]
         self.rows, self.labels = (x[first] - self.mean) * self.scale, y[first]

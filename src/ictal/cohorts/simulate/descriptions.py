@@ -80,7 +80,7 @@ def simulate_descriptions(folder: str | Path, patients: int = 122, effect: float
     for number, (onset, side) in enumerate(zip(onsets.tolist(), sides.tolist(), strict=True)):
         patient, signs = f"p{number + 1:03d}", _usual_signs(rng, onset, side, effect)
         labels = ("temporal", None) if onset == "temporal" else ("extratemporal", onset)
-        habit = rng.integers(len(_OPENINGS))
+        habit = int(rng.integers(len(_OPENINGS)))
         for seizure in range(min(rng.geometric(1 / 4.6), 17)):
             again = seizure > 0 and rng.random() < 0.03
             text = "Crisi simile alle precedenti." if again else _description(rng, signs, habit)

@@ -15,7 +15,7 @@ from ictal.cohorts.simulate import MARKER
 from ictal.cohorts.tables import TABLES, read_table
 from ictal.errors import IctalError, listed
 from ictal.findings import Finding
-from ictal.settings import Settings
+from ictal.settings import Settings, make_settings
 from ictal.text.cleaning import Cleaner, Style
 
 MOST_LETTERS = 100_000  # in one description: some thirty pages
@@ -60,12 +60,12 @@ def read_descriptions(source: Any, settings: Settings, column: str) -> Cohort:
     if isinstance(source, list | tuple | pd.Series):
         if len(source) and all(isinstance(item, str | os.PathLike) and os.path.isfile(item) for item in source):  # noqa: PTH113
             return _from_files("the files", {str(item): Path(item) for item in source})
-        return read_cohort(pd.DataFrame({"text": list(source), "number": range(len(source))}), Settings())
+        source = pd.DataFrame({"text": list(source), "number": range(len(source))})  # an empty text keeps its row
     if isinstance(source, str | os.PathLike) and (files := _text_files(Path(source).expanduser(), column)):
         return _from_files(str(source), files)
-    cohort = read_cohort(source, Settings())
+    cohort = read_cohort(source, make_settings())
     named = settings.patient and key(settings.patient) != "patient" and cohort.column(settings.patient)
-    return read_cohort(source, Settings(patient=settings.patient)) if named else cohort
+    return read_cohort(source, make_settings(patient=settings.patient)) if named else cohort
 
 
 def read_notes(settings: Settings) -> dict[str, str]:
@@ -78,7 +78,8 @@ def read_notes(settings: Settings) -> dict[str, str]:
         pairs = [(Path(name).parts[0] if "/" in name else Path(name).stem, _read(path / name)) for name in names]
     else:
         table = read_table(path, text=[settings.patient or "patient"])
-        patient, text = (find_column(table, given or usual, usual) for given, usual in _note_columns(settings))
+        patient = find_column(table, settings.patient or "patient", "patient")
+        text = find_column(table, settings.text or "text", "text")
         if patient is None or text is None:
             raise IctalError(f"{path} has {listed(table.columns)}. Notes need the columns `patient` and `text`.")
         pairs = list(zip(table[patient].fillna(""), table[text].astype("str").fillna(""), strict=True))
@@ -88,10 +89,6 @@ def read_notes(settings: Settings) -> dict[str, str]:
     for owner, note in pairs:
         notes.setdefault(key(owner), []).append(note)
     return {owner: "\n\n".join(parts) for owner, parts in notes.items()}
-
-
-def _note_columns(settings: Settings) -> list[tuple[str | None, str]]:
-    return [(settings.patient, "patient"), (settings.text, "text")]
 
 
 def _word_list(path: str | None, left: str, right: str) -> dict[str, str]:

@@ -75,8 +75,9 @@ def embedding_section(embedding: Embedding) -> Section:
         for word in embedding.words[:5]
     ]
     if all(word in embedding for word in language.analogy):
-        question = "“{}” is to “{}” as “{}” is to".format(*language.analogy)
-        rows.append([question, ", ".join(word for word, _ in embedding.analogy(*language.analogy, count=3))])  # type: ignore[misc]
+        a, a_star, b = language.analogy
+        answers = ", ".join(word for word, _ in embedding.analogy(a, a_star, b, 3))
+        rows.append([f"“{a}” is to “{a_star}” as “{b}” is to", answers])
     if all(word in embedding for word in language.odd_one_out):
         rows.append([f"Odd one out of {', '.join(language.odd_one_out)}", embedding.odd_one_out(language.odd_one_out)])
     text = "If the vectors have caught the words' meanings, these answers make sense. Cosines are in brackets."
