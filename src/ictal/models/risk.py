@@ -1,0 +1,83 @@
+"""Logistic regression for about a hundred patients: shrunk as far as the evidence asks, with nothing to tune."""
+
+from itertools import combinations
+from math import comb
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import log_expit, softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ictal.evaluation.odds import log_posterior, logistic_fit
+from ictal.models.registry import Model
+from ictal.models.scaling import scaled
+
+_SPREADS = (0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4)  # of the log odds between patients, from all weak predictors together
+_STRONG = 1.0  # prior standard deviation of a strong predictor's coefficient
+_CANDIDATES = 5
+_MOST_STRONG = 2
+_MOST_COMPONENTS = 150
+
+
+class RiskModel(ClassifierMixin, BaseEstimator):
+    """Bayesian logistic regression, averaged over priors by their evidence, for features on a common scale.
+
+    A prior says that every predictor has a small effect, of one of seven sizes, and that none, one or two have
+    a large one. Its weight is its marginal likelihood, by Laplace's approximation. Where the data hold nothing,
+    the smallest size wins and all probabilities stay near the prevalence. The average is one linear model.
+    More than two classes are each fitted against the rest.
+    """
+
+    def fit(self, x: Any, y: Any) -> Self:
+        x, y = validate_data(self, x, y, dtype=np.float64)
+        check_classification_targets(y)
+        self.classes_, y = np.unique(y, return_inverse=True)
+        centre = x.mean(axis=0)
+        modelled = [1] if len(self.classes_) == 2 else range(len(self.classes_))
+        fits = np.array([_averaged(x - centre, (y == c).astype(float)) for c in modelled])
+        self.coef_ = fits[:, 1:]
+        self.intercept_ = fits[:, 0] - self.coef_ @ centre
+        return self
+
+    def predict_proba(self, x: Any) -> np.ndarray:
+        check_is_fitted(self)
+        logits = validate_data(self, x, reset=False, dtype=np.float64) @ self.coef_.T + self.intercept_
+        return softmax(log_expit(np.hstack([-logits, logits]) if len(self.classes_) == 2 else logits), axis=1)
+
+    def predict(self, x: Any) -> np.ndarray:
+        best = self.predict_proba(x).argmax(axis=1)
+        return self.classes_[best]
+
+
+def _averaged(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The posterior mean of the intercept and of the coefficients of centred ``x``."""
+    n, width = x.shape
+    # A prior that is alike in all directions can be put on the principal components, of which there are at most n.
+    axes = np.linalg.svd(x, full_matrices=False)[2][:_MOST_COMPONENTS]
+    components = x @ axes.T
+    variance = (components**2).sum() / n or 1.0
+    association = np.abs((y - y.mean()) @ x) / np.maximum(np.linalg.norm(x, axis=0), 1e-12)
+    # Sets of other predictors would get next to no weight, so they are counted in the prior but not fitted.
+    candidates = np.argsort(-association, kind="stable")[:_CANDIDATES].tolist()
+    fits, evidence = [], []
+    for strong in (list(s) for size in range(_MOST_STRONG + 1) for s in combinations(candidates, size)):
+        design = np.column_stack([np.ones(n), x[:, strong], components])
+        found = None
+        for spread in _SPREADS:
+            precision = np.repeat([1e-4, _STRONG**-2, variance / spread**2], [1, len(strong), len(axes)])
+            found, information = logistic_fit(design, y, precision, found)
+            volume = (np.log(precision).sum() - np.linalg.slogdet(information)[1]) / 2
+            evidence.append(log_posterior(found, design, y, precision) + volume - np.log(comb(width, len(strong))))
+            coefficients = found[1 + len(strong) :] @ axes
+            coefficients[strong] += found[1 : 1 + len(strong)]
+            fits.append([found[0], *coefficients])
+    return softmax(evidence) @ np.array(fits)
+
+
+RISK = Model(
+    "Bayesian logistic regression, averaged by marginal likelihood over priors that give every predictor a small "
+    "effect and up to two a large one",
+    lambda _: scaled(RiskModel()),
+)

@@ -1,0 +1,180 @@
+"""From a cohort's rows to patients: whose each recording is, in which state, and with what outcome."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ictal import features
+from ictal.cohorts import Cohort, cells
+from ictal.errors import IctalError, counted, listed
+from ictal.findings import Finding
+from ictal.settings import Settings
+from ictal.tasks.labels import label_column, with_clean_labels
+from ictal.tasks.outcome.grades import FREE, NOT_FREE, is_missing, read_outcomes, words
+
+# Columns that describe a recording, where all others describe its patient.
+OF_RECORDING = ("path", "state", "start", "start_s", "end_s")
+CHANGEABLE = " --outcome-cut changes this."
+_STATES = {
+    "wake": r"a?wake(fulness)?|waking|veglia",
+    "sleep": r"a?sleep(ing)?|sonno|nrem|sws",
+}
+_STAGES = {"wake": "w", "sleep": r"s|n[123]|rem|(nrem|sleep|stage) ?n?[1-4]"}
+_STATE_IN_PATH = re.compile(rf"(?<![a-z])(?:{'|'.join(f'(?P<{s}>{p})' for s, p in _STATES.items())})(?![a-z])", re.I)
+_OUTCOME = re.compile(r"outcome|engel|ilae|seizure ?free|\bn?sf\b|recurr|relaps")
+
+
+def people(cohort: Cohort) -> np.ndarray:
+    """Number each row's patient. One who is on both sides of a given split counts twice, so that the split can tell."""
+    if cohort.anonymous or "patient" not in cohort.table:
+        return np.arange(len(cohort.table))
+    keys = cohort.table.reindex(columns=["patient", "split"])
+    keys["alone"] = np.where(keys["patient"].isna(), np.arange(len(keys)), -1)
+    return keys.groupby(list(keys), dropna=False, sort=False).ngroup().to_numpy()
+
+
+def outcome_columns(cohort: Cohort, settings: Settings) -> tuple[str, ...]:
+    """Those that the settings name; else ``label``, ``outcome``, or the one column that is named like an outcome."""
+    return tuple(dict.fromkeys(_outcome_column(cohort, name) for name in settings.label or (None,)))
+
+
+def with_outcomes(cohort: Cohort, settings: Settings) -> tuple[Cohort, tuple[str, ...]]:
+    """The rows of patients with a known outcome, which is now SF or NSF; also the outcome columns."""
+    targets = outcome_columns(cohort, settings)
+    for target in targets:
+        cohort = _without_missing(cohort, target)
+    cohort = cohort.take(cohort.table[list(targets)].notna().any(axis=1))
+    if settings.classes:
+        cohort = with_clean_labels(cohort, settings.model_copy(update={"label": targets}))[0]
+    for target in targets:
+        cohort = _classified(cohort, target, settings if target == targets[0] else Settings())
+    return cohort, targets
+
+
+def per_patient(cohort: Cohort) -> Cohort:
+    """What one of a patient's rows says holds for all of them. A table without recordings keeps one row each."""
+    who, table = people(cohort), cohort.table
+    if who.max() + 1 == len(table):
+        return cohort
+    own = list(map(cohort.column, OF_RECORDING))
+    shared = table[[name for name in table if name not in own]].groupby(who)
+    measured = [name for name in table.select_dtypes("number") if features.parse_column(name)]
+    differing = shared.nunique().gt(1).sum().drop(measured)
+    table = table.copy()
+    table[list(shared.obj)] = shared.transform("first")
+    if differing.any():
+        names = listed(f"`{name}` ({counted(n, 'patient')})" for name, n in differing[differing > 0].items())
+        cohort = cohort.noting(Finding("repaired", f"Where a patient's rows differ, the first was used: {names}."))
+    if cohort.recordings is not None:
+        return replace(cohort, table=table)
+    table[measured] = cohort.table[measured].groupby(who).transform("mean")
+    message = f"{len(table):,} rows were merged into {counted(who.max() + 1, 'patient')}, averaging any EEG features."
+    return replace(cohort, table=table).take(np.unique(who, return_index=True)[1]).noting(Finding("repaired", message))
+
+
+def with_states(cohort: Cohort) -> Cohort:
+    """``state`` as wake or sleep, from its column or else from the paths. Without either, there is no such column."""
+    if cohort.recordings is None:
+        return cohort
+    table = cohort.table
+    typed = table["state"] if "state" in table else pd.Series(None, table.index, dtype=object)
+    states = pd.Series([_state(cohort, row, text) for row, text in enumerate(typed)], dtype=object)
+    named = table["path"].map(_state_in_path)
+    if states.isna().all() and named.isna().any():
+        return replace(cohort, table=table.drop(columns="state", errors="ignore"))
+    if (unknown := np.flatnonzero(states.isna() & named.isna())).size:
+        raise IctalError(
+            f"{cohort.source}, row {cohort.lines[unknown[0]]}: the state is empty ({counted(len(unknown), 'row')} in "
+            "all). Write wake or sleep."
+        )
+    if guessed := int(states.isna().sum()):
+        cohort = cohort.noting(
+            Finding("states", f"Wake or sleep was read from the path of {counted(guessed, 'file')}.")
+        )
+    return replace(cohort, table=table.assign(state=states.where(states.notna(), named)))
+
+
+def patients_from_paths(cohort: Cohort) -> Cohort:
+    """For a bare folder: ``p1_wake.edf`` and ``p1_sleep.edf``, or ``p1/wake.edf`` and ``p1/sleep.edf``, are one patient."""
+    paths = cohort.table["path"]
+    if "patient" in cohort.table or len(paths) < 2 or paths.map(_state_in_path).isna().any():
+        return cohort
+    stems = paths.str.replace(r"\.\w+$", "", regex=True).map(lambda stem: _STATE_IN_PATH.sub("", stem).strip("/_-. "))
+    message = "Files whose paths differ only in wake and sleep were taken to be one patient's."
+    table = cohort.table.assign(patient=stems.replace("", "patient"))
+    return replace(cohort, table=table, anonymous=False).noting(Finding("states", message))
+
+
+def _state(cohort: Cohort, row: int, text: object) -> str | None:
+    if not isinstance(text, str):
+        return None
+    for state, pattern in _STATES.items():
+        if re.fullmatch(f"{pattern}|{_STAGES[state]}", words(text)):
+            return state
+    raise IctalError(f"{cohort.source}, row {cohort.lines[row]}: the state is {text!r}. Write wake or sleep.")
+
+
+def _state_in_path(path: str) -> str | None:
+    """The state that the file's name gives, else its folder's."""
+    for part in reversed(path.split("/")[-2:]):
+        if found := {match.lastgroup for match in _STATE_IN_PATH.finditer(part)}:
+            return found.pop() if len(found) == 1 else None
+    return None
+
+
+def _outcome_column(cohort: Cohort, name: str | None) -> str:
+    if found := cohort.column(name) if name else cohort.column("label") or cohort.column("outcome"):
+        return found
+    likely = [
+        column for column in cohort.table if _OUTCOME.search(words(column)) and words(name or "") in words(column)
+    ]
+    if len(likely) > 1:
+        raise IctalError(f"{cohort.source} has several outcomes: {listed(likely)}. Choose one with --label COL.")
+    return likely[0] if likely else label_column(cohort, name or "outcome")
+
+
+def _without_missing(cohort: Cohort, target: str) -> Cohort:
+    """Codes for a missing outcome become empty cells, and the patients who have no other are counted."""
+    typed = cells.unified(cohort.table[target], label=True)
+    known = typed.where(~typed.map(is_missing, "ignore").eq(True), None)
+    who = people(cohort)
+    known = known.where(known.notna(), known.groupby(who).transform("first"))
+    if known.isna().all():
+        raise IctalError(f"{cohort.source}: `{target}` gives no patient's outcome. Fill it in, or use --label COL.")
+    lacking = np.flatnonzero(known.isna() & ~pd.Series(who).duplicated())
+    if lacking.size:
+        codes = listed(f"{code}: {n}" for code, n in typed.iloc[lacking].fillna("empty or n/a").value_counts().items())
+        rows = listed(np.asarray(cohort.lines)[lacking])
+        message = f"Left out for having no `{target}` ({codes}): {counted(len(lacking), 'patient')}, in row {rows}."
+        cohort = cohort.noting(Finding("excluded", message))
+    return replace(cohort, table=cohort.table.assign(**{target: known}))
+
+
+def _classified(cohort: Cohort, target: str, settings: Settings) -> Cohort:
+    typed = cohort.table[target]
+    values = sorted(typed.dropna().unique())
+
+    def where(value: str) -> str:
+        return f"{cohort.source}, row {cohort.lines[typed.tolist().index(value)]}"
+
+    if len(values) == 2 and (settings.positive or "").strip().casefold() in map(str.casefold, values):
+        classes, message = typed, ""  # the user named one of the two values, and they need no reading
+    else:
+        reading = read_outcomes(values, target, settings.outcome_cut, where)
+        classes = typed.map(reading.classes)
+        sides = {side: listed((v for v in values if reading.classes[v] == side), 12) for side in (FREE, NOT_FREE)}
+        said = f"`{target}` was read as seizure-free (SF) for {sides[FREE] or 'no value'}, and as not seizure-free"
+        message = f"{said} (NSF) for {sides[NOT_FREE] or 'no value'}. {reading.rule}".strip()
+        message += CHANGEABLE if reading.rule else ""
+        if classes.nunique() < 2:
+            raise IctalError(f"{cohort.source}: {message} A study needs patients with either outcome.")
+    first = classes.groupby(people(cohort)).transform("first")
+    if (clash := np.flatnonzero(classes.notna() & (classes != first))).size:
+        raise IctalError(
+            f"{cohort.source}, row {cohort.lines[clash[0]]}: `{target}` is {typed.iloc[clash[0]]!r}, but an earlier "
+            f"row gives {cohort.table['patient'].iloc[clash[0]]} the other outcome. Give each patient one."
+        )
+    cohort = replace(cohort, table=cohort.table.assign(**{target: classes.astype("str")}))
+    return cohort.noting(Finding("outcome_reading", message)) if message else cohort

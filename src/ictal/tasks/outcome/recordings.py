@@ -1,0 +1,187 @@
+"""A patient's EEG as model input: the features of a minute of each state."""
+
+from dataclasses import asdict, dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ictal import eeg, features
+from ictal.cohorts import Cohort, cells
+from ictal.eeg.cleanest import RULES, Excerpt, cleanest
+from ictal.errors import IctalError, counted, listed
+from ictal.evaluation.samples import Samples
+from ictal.findings import Finding
+from ictal.parallel import parallel_map
+from ictal.runs.cache import Cache, code_version, digest
+from ictal.tasks.outcome.patients import people
+from ictal.tasks.windows import WindowFeatures
+
+ANY_STATE = "eeg"
+POWERS = ("abs_pow_freq_bands", "total_power", "hjorth_activity")
+_MUCH_ARTEFACT = 0.2
+
+Interval = tuple[float, float]
+Job = tuple[eeg.Recording, tuple[Interval, ...], Interval | None]
+
+
+@dataclass(frozen=True)
+class Used:
+    """The part of a recording that was used; ``given`` if the cohort set it."""
+
+    path: str
+    state: str
+    given: bool
+    excerpt: Excerpt
+
+    def __str__(self) -> str:
+        return f"{self.path} ({self.state}, {self.excerpt.start_s:g} to {self.excerpt.end_s:g} s)"
+
+
+class PatientFeatures(WindowFeatures):
+    """One sample per patient, with columns such as ``sleep__hurst_exp``. ``info`` lists what was ``used``."""
+
+    name = "patient_eeg"
+
+    states: tuple[str, ...]
+    excerpt_s: float
+
+    def encode(self, cohort: Cohort, cache: Cache | None, starts: list[np.ndarray] | None = None) -> Samples:
+        states, intervals = self._states(cohort), self._intervals(cohort)
+        rows = np.flatnonzero(np.isin(states, self.states))
+        recordings, seizures = cohort.recordings or (), cohort.seizures or (None,) * len(states)
+        jobs = [(recordings[row], seizures[row] or (), intervals[row]) for row in rows]
+        excerpts, summaries = zip(
+            *parallel_map(partial(self._one, cache), jobs, label="Computing features"), strict=True
+        )
+        paths, who = cohort.table["path"].to_numpy(), people(cohort)[rows]
+        used = pd.Series(
+            Used(paths[row], states[row], intervals[row] is not None, excerpt)
+            for row, excerpt in zip(rows, excerpts, strict=True)
+        )
+        table = pd.DataFrame(np.stack(summaries), columns=summaries[0].index)
+        parts = [
+            table[states[rows] == s].groupby(who[states[rows] == s]).mean().add_prefix(f"{s}__") for s in self.states
+        ]
+        x = pd.concat(parts, axis=1).reindex(np.unique(who)).reset_index(drop=True)
+        info = pd.DataFrame({"row": pd.Series(rows).groupby(who).first(), "used": used.groupby(who).agg(tuple)})
+        findings = self._findings(info["used"].tolist(), paths[rows][table.isna().any(axis=1)], np.delete(paths, rows))
+        return Samples(x, info.reset_index(drop=True), findings=findings)
+
+    def summary(self, windows: pd.DataFrame) -> pd.Series:
+        """The median over windows, then the mean over channels. Powers are in log10 µV²."""
+        values = windows.median().astype(float)
+        power = np.array([feature_of(column) in POWERS for column in windows.columns])
+        values[power] = np.log10(values[power].where(values[power] > 0))
+        return channel_means(values)
+
+    def describe(self) -> str:
+        states = "" if self.states == (ANY_STATE,) else f" of {' and of '.join(self.states)}"
+        return (
+            f"Each patient gave {self.excerpt_s:g} s{states}: the interval that the cohort named, else the cleanest. "
+            f"{RULES} {super().describe()} Each value was summarised by its median over windows and its mean over "
+            "channels and recordings, powers on a log scale. A missing state took the training medians."
+        )
+
+    def _one(self, cache: Cache | None, job: Job) -> tuple[Excerpt, pd.Series]:
+        recording, seizures, given = job
+
+        def choose() -> pd.DataFrame:
+            length_s = given[1] - given[0] if given else self.excerpt_s
+            return pd.DataFrame([asdict(cleanest(recording, self.preparation, length_s, seizures, given))], dtype=float)
+
+        if cache and not given and recording.duration_s > 10 * self.excerpt_s:
+            recipe = self.preparation.channels, self.preparation.montage, self.excerpt_s, seizures
+            chosen = cache.table(digest(recording.fingerprint(), recipe, code_version("eeg")), choose)
+        else:
+            chosen = choose()
+        excerpt = Excerpt(*chosen.iloc[0].tolist())
+        count = int((excerpt.end_s - excerpt.start_s) / self.window_s + 1e-6)
+        windows = self.table((recording, excerpt.start_s + self.window_s * np.arange(count)), cache)
+        return excerpt, self.summary(windows)
+
+    def _states(self, cohort: Cohort) -> np.ndarray:
+        if self.states == (ANY_STATE,) or (len(self.states) == 1 and "state" not in cohort.table):
+            return np.full(len(cohort.table), self.states[0], dtype=object)
+        if "state" not in cohort.table:
+            raise IctalError(
+                f"{cohort.source} does not say which EEG is wake and which sleep, and this model reads them apart. "
+                "Put `wake` or `sleep` in each file's name, or give a table with path, patient and state."
+            )
+        if not cohort.table["state"].isin(self.states).any():
+            raise IctalError(f"This model needs {self.states[0]} EEG, and {cohort.source} holds none.")
+        return cohort.table["state"].to_numpy(dtype=object)
+
+    def _intervals(self, cohort: Cohort) -> list[Interval | None]:
+        """What ``start_s`` and ``end_s`` give. One of them alone stands for an excerpt of the usual length."""
+        table = cohort.table.set_axis(cohort.lines)
+        starts, ends = (
+            np.concatenate([cells.seconds(table[name].iloc[[row]], cohort.source) for row in range(len(table))])
+            if (name := cohort.column(wanted))
+            else np.full(len(table), np.nan)
+            for wanted in ("start_s", "end_s")
+        )
+        starts = np.where(np.isnan(starts), np.maximum(ends - self.excerpt_s, 0), starts)
+        intervals: list[Interval | None] = []
+        for line, recording, start, end in zip(cohort.lines, cohort.recordings or (), starts, ends, strict=True):
+            stop = next((last for first, last in recording.segments if first <= start < last), np.nan)
+            end = min(start + self.excerpt_s, stop) if np.isnan(end) else end
+            if not (np.isnan(start) or start + self.window_s - 1e-6 <= end <= stop + 1e-6):
+                recorded = listed(f"{first:g} to {last:g} s" for first, last in recording.segments)
+                raise IctalError(
+                    f"{cohort.source}, row {line}: the interval that starts at {start:g} s must last at least "
+                    f"{self.window_s:g} s and lie within what {recording.path.name} holds ({recorded}). "
+                    "Give start_s and end_s in seconds from the recording's start, or leave both empty."
+                )
+            intervals.append(None if np.isnan(start) else (float(start), float(end)))
+        return intervals
+
+    def _findings(
+        self, patients: list[tuple[Used, ...]], undefined: np.ndarray, unused: np.ndarray
+    ) -> tuple[Finding, ...]:
+        findings = []
+
+        def note(code: str, what: str, paths: list[str], then: str = "") -> None:
+            if paths:
+                findings.append(Finding(code, f"{what} {counted(len(paths), 'recording')} ({listed(paths, 5)}).{then}"))
+
+        for state in self.states:
+            if lacking := [own[0].path for own in patients if all(used.state != state for used in own)]:
+                message = (
+                    f"No {state} EEG for {counted(len(lacking), 'patient')} (with {listed(lacking, 5)}). "
+                    "The model took the training medians in its place."
+                )
+                findings.append(Finding("missing_state", message))
+        every = [(used, used.excerpt.end_s - used.excerpt.start_s) for own in patients for used in own]
+        short = [used.path for used, seconds in every if seconds < self.excerpt_s - 1e-6 and not used.given]
+        noisy = [used.path for used, seconds in every if used.excerpt.artefact_s > _MUCH_ARTEFACT * seconds]
+        near = [used.path for used, _ in every if used.excerpt.near_seizure_s]
+        both = [a.path for own in patients for a in own for b in own if a.state < b.state and _overlap(a, b)]
+        note("excerpts", f"Less than {self.excerpt_s:g} s of unbroken EEG was found in", short)
+        note("excerpts", f"Over {_MUCH_ARTEFACT:.0%} of the EEG used is artefact in", noisy)
+        note("excerpts", "The EEG used lies in or near a seizure in", near)
+        note("excerpts", "The same EEG stands for wake and for sleep in", both, " Give start_s for each.")
+        note("undefined_features", "Flat or non-finite signal left features undefined in", list(undefined))
+        note("excluded", f"This model reads {self.states[0]} EEG alone, and left out", list(unused))
+        return tuple(findings)
+
+
+def _overlap(a: Used, b: Used) -> bool:
+    return a.path == b.path and a.excerpt.start_s < b.excerpt.end_s and b.excerpt.start_s < a.excerpt.end_s
+
+
+def feature_of(column: str) -> str:
+    parsed = features.parse_column(column)
+    return parsed[1] if parsed else ""
+
+
+def channel_means(values: pd.Series) -> pd.Series:
+    return values.groupby([column.rpartition("__")[2] for column in values.index], sort=False).mean()
+
+
+def in_words(column: str) -> str:
+    """``sleep__abs_pow_freq_bands_alpha`` gives "sleep alpha power", and ``mri=lesion`` gives "mri: lesion"."""
+    if not (parsed := features.parse_column(column)):
+        return column.replace("=", ": ", 1)
+    place, feature = column.rpartition("__")[0].replace("__", " "), features.describe(parsed[1])
+    return " ".join(filter(None, [place if place != ANY_STATE else "", parsed[2].replace("_", " "), feature]))
