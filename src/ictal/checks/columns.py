@@ -49,7 +49,7 @@ def without_leaks(cohort: Cohort, settings: Settings, targets: tuple[str, ...]) 
     table, columns = cohort.table, feature_columns(cohort, settings, targets)
     reasons = {name: "is an id or a row number" for name in columns if _is_id(name, table)}
     for target in (target for target in targets if target in table):
-        reasons |= {name: f"is a copy of `{target}`" for name in _label_copies(table, columns, target)}
+        reasons |= dict.fromkeys(_label_copies(table, columns, target), f"is a copy of `{target}`")
     asked = {cohort.column(name) for name in settings.covariates}
     findings = [
         Finding(CODE, f"The column `{name}` {reason}, and --covariates names it. Expect too high a score.", True)

@@ -38,8 +38,10 @@ def _surprise(x: np.ndarray, rows: np.ndarray, copies: np.ndarray) -> np.ndarray
         chance = np.where(others > 0, others / len(known), collisions / len(known) ** 2)
         # Gaps, and what they are filled with, are no evidence.
         fillers = np.isclose(values[:, None], [0, np.median(known), known.mean(dtype=float)], 1e-6, 0).any(axis=1)
-        bits[:, index] = np.where(fillers | np.isnan(values), 0, -np.log2(np.minimum(chance, 1)))
-    # Nor is a value that the row repeats, as flat signal and ticked boxes do.
+        # Whole numbers count for less: they are often derived from one another, as age, onset and duration are.
+        weight = 1 if (known % 1).any() else 0.6
+        bits[:, index] = np.where(fillers | np.isnan(values), 0, -weight * np.log2(np.minimum(chance, 1)))
+    # A value counts once in a row, or flat signal and ticked boxes would look distinctive.
     order = np.argsort(x[rows], axis=1)
     fresh = np.diff(np.take_along_axis(x[rows], order, 1), axis=1, prepend=-np.inf) > 0
     return (np.take_along_axis(bits, order, 1) * fresh).sum(axis=1)

@@ -19,6 +19,7 @@ _BITS, _STEP = 44, 3
 _REACH = _BITS * _STEP // 2
 _CHUNK, _KEPT = 16_384, 96  # of so many samples, so many keys: the lowest, so that a copy keeps the same ones
 _COMPARED = 512
+_DIFFERENT = 0.003  # 1 - correlation: more than rounding to a new resolution gives, less than the next electrode
 
 
 def shared_signal(recordings: tuple[Recording, ...]) -> np.ndarray:
@@ -47,8 +48,8 @@ def _landmarks(recording: Recording) -> tuple[np.ndarray, np.ndarray, np.ndarray
         parts.append(marks[np.argsort(scrambled(marks[:, 0]), kind="stable")[:_KEPT]])
     keys, times, channels = np.concatenate(parts).T
     # A key that comes again later belongs to mains hum or a calibration wave.
-    once = ~np.isin(keys, keys[pd.Index(keys).duplicated() & ~pd.MultiIndex.from_arrays([keys, times]).duplicated()])
-    once &= ~pd.Index(keys).duplicated()
+    _, firsts, group = np.unique(keys, return_index=True, return_inverse=True)
+    once = firsts[np.bincount(group, times != times[firsts][group]) == 0]
     return keys[once], times[once], channels[once].astype(np.int16)
 
 
@@ -96,4 +97,4 @@ def _same(a: np.ndarray, b: np.ndarray) -> bool:
     half = len(a) // 2
     earlier = np.lib.stride_tricks.sliding_window_view(a, half)
     echoes = ((earlier[2 * _STEP :] - earlier[0]) ** 2).mean(axis=1) / 2
-    return bool(echoes.min() > 1e-3 and ((a - b) ** 2).mean() / 2 < min(0.02, echoes.min() / 10))
+    return bool(echoes.min() > 1e-3 and ((a - b) ** 2).mean() / 2 < min(_DIFFERENT, echoes.min() / 10))

@@ -4,7 +4,6 @@ An estimator may name ``free_parameters``, such as its number of trees, for whic
 answers for all values through ``predict_variants(x, points)``. scikit-learn's forests are treated the same way.
 """
 
-import copy
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,7 +23,6 @@ from ictal.evaluation.splits import Fold
 from ictal.parallel import parallel_map
 
 Point = dict[str, Any]
-_FORESTS = (RandomForestClassifier, ExtraTreesClassifier)
 _ROUNDING = 1e-9
 
 
@@ -96,38 +94,52 @@ class _Part:
         return cls(train, y[fold.train], groups[fold.train], test, y[fold.test])
 
     def probabilities(self, model: Any, family: list[Point]) -> list[np.ndarray]:
-        if isinstance(model, _FORESTS):
+        if _is_forest(model):
             return self._of_forests(model, [model.get_params() | point for point in family])
         largest = {name: max(point[name] for point in family) for name in _free(model) if name in family[0]}
         fitted = self._fit(model, family[0] | largest)
         return fitted.predict_variants(self.x_test, family) if largest else [fitted.predict_proba(self.x_test)]
 
     def _of_forests(self, model: Any, family: list[Point]) -> list[np.ndarray]:
-        """A small forest is the start of a large one, and a limit on depth that no tree reaches changes nothing."""
-        results, reached = {}, np.inf
+        """A small forest is the start of a large one, and a limit on depth changes only the trees that reach it."""
+        depths = sorted({point["max_depth"] for point in family}, key=lambda depth: -(depth or np.inf))
         most = max(point["n_estimators"] for point in family)
-        for depth in sorted({point["max_depth"] for point in family}, key=lambda depth: -(depth or np.inf)):
-            if (depth or np.inf) <= reached:
-                forest = self._fit(model, family[0] | {"n_estimators": most, "max_depth": depth})
-                reached = max(tree.get_depth() for tree in forest.estimators_)
-            for index, point in enumerate(family):
-                if point["max_depth"] == depth:
-                    start = copy.copy(forest)
-                    start.estimators_ = forest.estimators_[: point["n_estimators"]]
-                    results[index] = start.predict_proba(self.x_test)
-        return [results[index] for index in range(len(family))]
+        forest = self._fit(model, family[0] | {"n_estimators": most, "max_depth": depths[0]})
+        trees = {depths[0]: forest.estimators_}
+        for depth in depths[1:]:
+            drawn = zip(forest.estimators_, forest.estimators_samples_, strict=True)
+            trees[depth] = [
+                self._regrown(tree, rows, depth) if tree.get_depth() >= depth else tree for tree, rows in drawn
+            ]
+        x = np.asarray(self.x_test, dtype=np.float32)
+        gaps = not np.isfinite(x).all()
+        distinct = {tree for grown in trees.values() for tree in grown}
+        votes = {tree: tree.predict_proba(x, check_input=gaps) for tree in distinct}
+        members = (trees[point["max_depth"]][: point["n_estimators"]] for point in family)
+        return [sum(votes[tree] for tree in grown) / len(grown) for grown in members]
+
+    def _regrown(self, tree: Any, rows: np.ndarray, depth: int) -> Any:
+        return (
+            clone(tree)
+            .set_params(max_depth=depth)
+            .fit(np.asarray(self.x), self.y, np.bincount(rows, minlength=len(self.y)))
+        )
 
     def _fit(self, model: Any, point: Point) -> Any:
         return fit_estimator(clone(model).set_params(**point), self.x, self.y, self.groups)
 
 
+def _is_forest(model: Any) -> bool:
+    return isinstance(model, RandomForestClassifier | ExtraTreesClassifier) and model.class_weight is None
+
+
 def _free(model: Any) -> tuple[str, ...]:
-    return ("n_estimators",) if isinstance(model, _FORESTS) else getattr(model, "free_parameters", ())
+    return ("n_estimators",) if _is_forest(model) else getattr(model, "free_parameters", ())
 
 
 def _families(model: Any, points: list[Point], indices: np.ndarray) -> list[list[int]]:
     """The ``indices`` of points, grouped by the fit that they share."""
-    shared = (*_free(model), *(["max_depth"] if isinstance(model, _FORESTS) else []))
+    shared = (*_free(model), *(["max_depth"] if _is_forest(model) else []))
     families = defaultdict(list)
     for index in indices.tolist():
         families[repr([value for name, value in points[index].items() if name not in shared])].append(index)

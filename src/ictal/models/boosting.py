@@ -117,7 +117,7 @@ class AdaBoost(_Booster):
 class XGBoost(_Booster):
     """The XGBoost library on one thread. The trees are kept in its own format, which later versions can read.
 
-    Its time goes with bins times columns, so past 250 columns it gets fewer than the usual 256 bins, down to 32.
+    Its time goes with bins times columns, so a short or wide table gets fewer than the usual 256 bins, down to 32.
     """
 
     def __init__(
@@ -145,7 +145,7 @@ class XGBoost(_Booster):
         import xgboost
 
         x, y = self._training_set(x, y)
-        k, bins = len(self.classes_), int(np.clip(64_000 // x.shape[1], 32, 256))
+        k, bins = len(self.classes_), int(np.clip(min(len(x) // 8, 64_000 // x.shape[1]), 32, 256))
         parameters = {name: value for name, value in self.get_params().items() if name != "n_estimators"}
         parameters |= {"objective": "binary:logistic"} if k == 2 else {"objective": "multi:softprob", "num_class": k}
         matrix = xgboost.QuantileDMatrix(x, y, max_bin=bins, nthread=1)

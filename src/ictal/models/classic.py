@@ -26,6 +26,14 @@ class Neighbours(KNeighborsClassifier):
         return super().fit(x, y)
 
 
+class NaiveBayes(GaussianNB):
+    """Gaussian naive Bayes that also answers where every feature of a training fold is constant."""
+
+    def fit(self, x: Any, y: Any) -> "NaiveBayes":
+        super().fit(x, y).var_ += 1e-12
+        return self
+
+
 def tuned(trials: int = 0, **space: list[Any]) -> Callable[[Settings], Grid | None]:
     """A search over the last step of ``scaled``, of ``trials`` points unless the settings give a number."""
     named = {f"model__{name}": values for name, values in space.items()}
@@ -49,7 +57,7 @@ KNN = Model(
     tuned(n_neighbors=[3, 5, 9, 15, 25], weights=["uniform", "distance"]),
     holds_rows=True,
 )
-NAIVE_BAYES = Model("Gaussian naive Bayes", lambda s: scaled(GaussianNB()))
+NAIVE_BAYES = Model("Gaussian naive Bayes", lambda s: scaled(NaiveBayes()))
 DECISION_TREE = Model(
     "a decision tree",
     lambda s: scaled(DecisionTreeClassifier(random_state=s.seed)),

@@ -1,0 +1,95 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.ensemble import AdaBoostClassifier, ExtraTreesClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, ParameterGrid
+
+from ictal.evaluation.search import Grid
+from ictal.evaluation.splits import grouped_folds
+from ictal.models.boosting import AdaBoost, GradientBoosting, XGBoost
+from ictal.models.scaling import scaled
+from ictal.parallel import resources
+
+
+def problem(seed=0):
+    rng = np.random.default_rng(seed)
+    x = pd.DataFrame(rng.normal(size=(90, 5)))
+    y, groups = (x.to_numpy()[:, :3] + 0.7 * rng.normal(size=(90, 3))).argmax(axis=1), np.arange(90) // 2
+    return x, y, groups, grouped_folds(y, groups, 3, seed)
+
+
+class Scripted(ClassifierMixin, BaseEstimator):
+    """Answers with its own parameters and the number of the fold, and counts its fits."""
+
+    free_parameters = ("size",)
+    fits = 0
+
+    def __init__(self, kind=0, size=0):
+        self.kind, self.size = kind, size
+
+    def fit(self, x, y):
+        Scripted.fits += 1
+        return self
+
+    def predict_variants(self, x, points):
+        assert self.size >= max(point["size"] for point in points)
+        return [(self.kind, point["size"], x.index[0]) for point in points]
+
+
+def scripted(scores, trials=100):
+    x, y, groups, folds = problem()
+    number = {fold.test[0]: fold.number for fold in folds}
+    space = {"kind": list(range(scores.shape[0])), "size": list(range(scores.shape[1]))}
+    Scripted.fits = 0
+    with resources(1):
+        grid = Grid(space, trials, lambda y, p: scores[p[0], p[1], number[p[2]]])
+        return grid(Scripted(), x, y, groups, folds, 0)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "space"),
+    [
+        (LogisticRegression(), None, {"C": [0.001, 0.1, 10]}),
+        (RandomForestClassifier(random_state=0), None, {"n_estimators": [3, 8], "max_depth": [None, 2, 25]}),
+        (ExtraTreesClassifier(5, random_state=0), None, {"min_samples_split": [2, 20]}),
+        (XGBoost(subsample=0.8), None, {"n_estimators": [2, 10], "max_depth": [1, 3]}),
+        (GradientBoosting(subsample=0.8), None, {"n_estimators": [2, 10], "learning_rate": [0.1, 1]}),
+        (AdaBoost(), AdaBoostClassifier(), {"n_estimators": [3, 10], "learning_rate": [0.1, 1]}),
+    ],
+)
+def test_the_search_scores_and_chooses_as_scikit_learn_does(ours, theirs, space):
+    x, y, groups, folds = problem()
+    grid, seen = Grid({f"model__{name}": values for name, values in space.items()}), []
+    pairs = [(fold.train, fold.test) for fold in folds]
+    reference = GridSearchCV(scaled(ours if theirs is None else theirs), grid.space, scoring="roc_auc_ovr", cv=pairs)
+    reference.set_params(refit=False).fit(x, y)
+    spied = replace(grid, metric=lambda y, p: seen.append(grid.metric(y, p)) or seen[-1])
+    assert spied(scaled(ours), x, y, groups, folds, 0) == reference.best_params_
+    first_fold = reference.cv_results_["split0_test_score"]
+    assert sorted(seen[: len(first_fold)]) == pytest.approx(sorted(first_fold))
+
+
+@settings(max_examples=40)
+@given(st.lists(st.sampled_from([0, 0.25, 0.75, 1]), min_size=24, max_size=24))
+def test_giving_up_early_never_changes_the_choice(values):
+    scores = np.reshape(values, (4, 2, 3))
+    grid = ParameterGrid({"kind": range(4), "size": range(2)})
+    assert scripted(scores) == max(grid, key=lambda point: scores[point["kind"], point["size"]].sum())
+
+
+def test_free_parameters_cost_neither_fits_nor_trials():
+    scripted(np.full((10, 5, 3), 0.5), trials=4)
+    assert Scripted.fits == 4 * 3
+
+
+def test_a_point_that_cannot_win_is_not_fitted_again():
+    scores = np.full((5, 1, 3), 0.5)
+    scores[2] = 0.99
+    assert scripted(scores)["kind"] == 2
+    assert Scripted.fits == 3 + 4

@@ -1,0 +1,135 @@
+"""The real package on a tiny network with random weights. That tests the wiring, and says nothing of accuracy."""
+
+import shutil
+import socket
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ictal
+from ictal.models import tabpfn as ours
+from ictal.settings import Settings
+
+tabpfn = pytest.importorskip("tabpfn")
+torch = pytest.importorskip("torch")
+
+
+@pytest.fixture(scope="module")
+def weights(tmp_path_factory):
+    from tabpfn.architectures import tabpfn_v2
+
+    config = tabpfn_v2.TabPFNV2Config(max_num_classes=10, num_buckets=0, emsize=16, nlayers=1, nhead=2)
+    network, generator = tabpfn_v2.get_architecture(config), torch.Generator().manual_seed(0)
+    state = {name: 0.3 * torch.randn(value.shape, generator=generator) for name, value in network.state_dict().items()}
+    path = tmp_path_factory.mktemp("weights") / "tiny.ckpt"
+    torch.save({"state_dict": state, "config": asdict(config), "architecture_name": "tabpfn_v2"}, path)
+    return str(path)
+
+
+@pytest.fixture(autouse=True)
+def offline(monkeypatch, tmp_path):
+    """No test reaches the hub or the user's own weights, and any connection fails the test."""
+
+    def unreachable(*_, **__):
+        raise OSError
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", unreachable)
+    monkeypatch.setattr("tabpfn.model_loading.get_cache_dir", lambda: tmp_path / "kept")
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("a connection was opened"))
+
+
+def problem(rows=60, columns=4):
+    x = np.random.default_rng(0).normal(size=(rows, columns))
+    y = (np.arange(rows) % 5 == 0) * 1
+    x[:, -1] += 3 * y
+    return pd.DataFrame(x).add_prefix("x"), y
+
+
+def table():
+    x, y = problem(40)
+    return x.assign(patient=[f"p{k // 2}" for k in range(40)], label=y)
+
+
+@pytest.mark.parametrize("balanced", [False, True])
+def test_probabilities_are_the_packages_own(weights, balanced):
+    x, y = problem()
+    options = {"n_estimators": 2, "softmax_temperature": 1.2, "balance_probabilities": balanced}
+    model = ours.TabPFN(weights=weights, **options).fit(x, y)
+    z = model.scale_.transform(x)
+    expected = tabpfn.TabPFNClassifier(model_path=weights, device="cpu", **options).fit(z, y).predict_proba(z)
+    assert expected[:, 1].std() > 1e-4
+    assert model.predict_proba(x) == pytest.approx(expected, abs=1e-5)
+
+
+def test_batches_change_no_answer_and_draw_no_advice_of_a_hosted_service(weights, monkeypatch):
+    x, y = problem(1200)
+    model = ours.TabPFN(weights=weights, n_estimators=1, most_rows=1100).fit(x, y)
+    whole = model.predict_proba(x[:30])
+    monkeypatch.setattr(ours, "_BATCH", 12)
+    assert model.predict_proba(x[:30]) == pytest.approx(whole, abs=1e-5)
+
+
+def test_limits_keep_the_rare_class_and_the_telling_features(weights, monkeypatch):
+    x, y = problem(200, 600)
+    model = ours.TabPFN(weights=weights, most_rows=100, most_features=3).fit(x, y)
+    assert (np.bincount(model.y_).tolist(), model.columns_[-1]) == ([60, 40], 599)
+    assert model.chosen_ == {"rows": 100, "features": 3}
+    # A network that knows only the shares that it was shown must come out at the true ones.
+    monkeypatch.setattr(model, "_logits", lambda x: np.tile(0.9 * np.log([0.6, 0.4]), (1, len(x), 1)))
+    assert model.predict_proba(x[:1])[0] == pytest.approx([0.8, 0.2])
+
+
+def test_a_study_saves_a_model_that_says_it_holds_rows_and_needs_its_weights(weights, tmp_path):
+    own = shutil.copy(weights, tmp_path / "own.ckpt")
+    options = {"models": "tabpfn", "tabpfn_weights": own, "folds": 2, "repeats": 1, "jobs": 1}
+    run = ictal.study("classify", table(), out=tmp_path / "run", **options)
+    assert "model_holds_data" in [finding.code for finding in run.findings]
+    expected = run.predict(table())
+    (tmp_path / "kept").mkdir()
+    moved = own.rename(tmp_path / "kept" / "own.ckpt")
+    pd.testing.assert_frame_equal(ictal.load(tmp_path / "run").predict(table()), expected)
+    moved.write_bytes(b"other")
+    with pytest.raises(ictal.IctalError, match="not the checkpoint"):
+        run.predict(table())
+
+
+def test_the_preset_tunes_tabpfn_and_tests_it_against_the_others(weights):
+    from ictal.cohorts import read_cohort
+    from ictal.evaluation.splits import grouped_folds
+    from ictal.tasks.classify.paper import Protocol
+
+    settings, (x, y) = Settings(tabpfn_weights=weights, trials=1), problem()
+    protocol = Protocol.of(read_cohort(table(), settings), settings, 2)
+    first, groups = protocol.learners[0], np.arange(60)
+    assert (first.name, len(protocol.learners), protocol.findings) == ("tabpfn", 5, ())
+    chosen = first.search(first.estimator, x, y, groups, grouped_folds(y, groups, 2)[:1], 0)
+    assert set(chosen) == {"n_estimators", "softmax_temperature", "balance_probabilities"}
+
+
+def test_the_default_weights_come_from_the_hub(weights, monkeypatch):
+    asked = []
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *names, **_: asked.append(names) or weights)
+    assert str(ours.find_weights(None)) == weights
+    source = tabpfn.model_loading.ModelSource.get_classifier_v2()
+    assert asked == [(source.repo_id, ours.HUB_FILE)]
+    assert ours.HUB_FILE in source.filenames
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [(None, "could not be fetched"), ("absent", "no TabPFN weights at"), ("bad", "cannot be run")]
+)
+def test_weights_that_cannot_be_had_stop_the_study_before_it_reads_any_data(tmp_path, name, message):
+    (tmp_path / "bad").write_text("no checkpoint")
+    with pytest.raises(ictal.IctalError, match=message):
+        ictal.study(
+            "classify", "absent.csv", out=tmp_path / "run", models="tabpfn", tabpfn_weights=name and tmp_path / name
+        )
+
+
+def test_too_many_classes_are_refused_before_any_fit(weights, tmp_path, monkeypatch):
+    monkeypatch.setattr("ictal.tasks.study.cross_validate", lambda *_: pytest.fail("the study began"))
+    many = table().assign(label=np.arange(40) % 11)
+    with pytest.raises(ictal.IctalError, match="10 classes at most, not 11"):
+        ictal.study("classify", many, out=tmp_path / "run", models="tabpfn", tabpfn_weights=weights)
