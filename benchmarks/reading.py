@@ -9,10 +9,11 @@ import resource
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
-from timing import best_of, print_table, timed
+from timing import print_table
 
 CHANNELS = "Fp1 Fp2 F3 F4 C3 C4 P3 P4 O1 O2 F7 F8 T7 T8 P7 P8 Fz Cz Pz A1 A2 FT9 FT10"
 
@@ -61,17 +62,21 @@ def features(path):
 
 
 def measure(name, path):
-    """Seconds for the first call with its imports, for the best later one, and peak MiB."""
+    """Processor seconds, and peak MiB."""
     threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
     command = [sys.executable, __file__, "--child", name, str(path)]
     return json.loads(subprocess.run(command, env=os.environ | threads, stdout=subprocess.PIPE, check=True).stdout)
 
 
 def child(name, path):
-    function = globals()[name]
-    first_s = timed(lambda: function(path) is None)[0]
+    def call():
+        start = time.process_time()
+        globals()[name](path)
+        return time.process_time() - start
+
+    first_s = call()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    print(json.dumps([first_s, best_of(lambda: function(path) is None, 2) if name != "features" else first_s, peak]))
+    print(json.dumps([first_s if name == "features" else min(call(), call()), peak]))
 
 
 def main(folder):
@@ -82,14 +87,13 @@ def main(folder):
     rows = []
     for name, sfreq in (("a.edf", 256), ("a.bdf", 256), ("b.edf", 500)):
         path = noise(name, 1, sfreq)
-        (_, ours, our_peak), (_, theirs, their_peak) = measure("with_ictal", path), measure("with_mne", path)
+        (ours, our_peak), (theirs, their_peak) = measure("with_ictal", path), measure("with_mne", path)
         times = f"{ours:.2f} s", f"{theirs:.2f} s", f"{theirs / ours:.1f}x"
         rows.append([f"{path.suffix[1:].upper()}, {sfreq} Hz", *times, f"{our_peak:.0f}", f"{their_peak:.0f}"])
     print_table(["One hour, 23 channels", "Ictal", "MNE", "Ratio", "Ictal MiB", "MNE MiB"], rows)
     if "--day" in sys.argv:
-        measured = {hours: measure("features", noise("long.edf", hours, 256)) for hours in (1, 24)}
-        rows = [[f"{hours} h", f"{seconds:.0f} s", f"{peak:.0f}"] for hours, (seconds, _, peak) in measured.items()]
-        print_table(["`ictal features`, 23 channels, 2 cores", "Time", "Peak MiB"], rows)
+        rows = [[f"{hours} h", f"{measure('features', noise('long.edf', hours, 256))[1]:.0f}"] for hours in (1, 24)]
+        print_table(["`ictal features`, 23 channels, 2 cores", "Peak MiB"], rows)
 
 
 if __name__ == "__main__":
