@@ -135,5 +135,5 @@ def test_a_scaled_copy_is_fully_coupled_and_other_noise_is_not(values, name, cou
 
 def test_a_constant_phase_lag_is_locked_but_not_correlated(values):
     x = np.array([np.sin(2 * np.pi * 10 * T), np.cos(2 * np.pi * 10 * T)])
-    assert values("phase_lock_val", x).item() == approx(1)
+    assert values("phase_lock_val", x).item() == approx(1, abs=1e-5)
     assert values("time_corr", x).item() == approx(0, abs=1e-9)

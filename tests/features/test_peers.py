@@ -71,7 +71,6 @@ def test_a_band_past_nyquist_is_a_high_pass(values, simulate):
         ("wavelet_coef_energy", {"wavelet_name": "sym4"}),
         ("svd_entropy", {}),
         ("svd_fisher_info", {"tau": 3, "emb": 5}),
-        ("phase_lock_val", {}),
     ],
 )
 def test_parameters_mean_what_they_do_in_mne_features(values, eeg, name, params):
@@ -130,6 +129,11 @@ def test_lyapunov_exp_equals_nolds(values, eeg):
 def test_nonlin_interdep_equals_mne_features_once_ties_are_broken(values, eeg):
     x = eeg[0] + np.random.default_rng(0).normal(0, 0.01, eeg[0].shape)
     assert_allclose(values("nonlin_interdep", x).ravel(), mne_features("nonlin_interdep", x, None), rtol=1e-5)
+
+
+def test_phase_lock_val_equals_mne_features_on_centred_signals(values, eeg):
+    theirs = bivariate.compute_phase_lock_val(centre(eeg[0]))
+    assert_allclose(values("phase_lock_val", *eeg).ravel(), theirs, atol=2e-6)
 
 
 def test_max_cross_corr_is_the_larger_of_mne_features_two_channel_orders(values, eeg):

@@ -1,6 +1,11 @@
+import re
+from importlib import import_module
+from pathlib import Path
+
 import pytest
 
 from ictal.features import SETS, describe, parse_column, resolve
+from ictal.features.registry import FEATURES
 from ictal.settings import make_settings
 
 
@@ -37,3 +42,15 @@ def test_settings_with_parameters_survive_their_toml_file(tmp_path):
     (tmp_path / "study.toml").write_text(settings.to_toml())
     again = make_settings(tmp_path / "study.toml")
     assert (again.features, again.feature_params) == (("rms", "outcome"), params)
+
+
+def test_the_manual_gives_every_feature_with_its_sets_and_parameters():
+    page = (Path(__file__).parents[2] / "docs" / "features.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `(\w+)` \|([ SFO]+)\|(.*)", page, re.MULTILINE)
+    marks = {name: letters.split() for name, letters, _ in rows if name in FEATURES}
+    sets = ("standard", "forecast", "outcome")
+    assert marks == {name: [s[0].upper() for s in sets if name in SETS[s]] for name in FEATURES}
+    for name, _, text in rows:
+        if name in FEATURES and FEATURES[name].module != "wavelets":  # theirs stand above the table
+            function = getattr(import_module(f"ictal.features.{FEATURES[name].module}"), name)
+            assert all(f"`{parameter}" in text for parameter in function.__kwdefaults__ or ()), name

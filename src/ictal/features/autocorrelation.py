@@ -3,28 +3,34 @@
 import numpy as np
 
 from ictal.features.batch import Array, Batch, Count, Dimension, Named, centred, entropy_bits, kernel, shared
-from ictal.features.fourier import fast_length
+from ictal.features.fourier import fast_length, padded_rfft
+from ictal.features.simd import load, spread, store
 
-# Up to here, trying one lag after another is quicker than an FFT.
-_DIRECT_LAGS = 512
+LAGS_AT_ONCE = 32
+# Up to here, summing products is quicker than an FFT.
+_DIRECT_LAGS = 256
 
 
 def decorr_time(batch: Batch) -> Array:
     """Seconds until the autocorrelation first reaches zero."""
-    x, n = centred(batch), batch.n_times
-    lags = np.zeros(batch.n_rows)
-    _first_zero(x, min(n, _DIRECT_LAGS), lags)
-    slow = np.flatnonzero((lags == 0) & (batch.variance > 0))
-    if len(slow):
-        lags[slow] = np.argmax(lagged_products(x[slow]) <= 0, axis=1)
-    return batch.unless_flat(lags / batch.sfreq)
+    lags, rows = batch.undefined(), np.flatnonzero(batch.variance)
+    for start in range(0, _DIRECT_LAGS, LAGS_AT_ONCE):
+        products = _products(batch, rows, start) if start else _early_products(batch, LAGS_AT_ONCE)[rows]
+        found = products.min(axis=1) <= 0
+        lags[rows[found]] = start + np.argmax(products[found] <= 0, axis=1)
+        rows = rows[~found]
+        if not len(rows):
+            break
+    else:
+        lags[rows] = np.argmax(lagged_products(centred(batch)[rows]) <= 0, axis=1)
+    return lags / batch.sfreq
 
 
 def ar_coefs(batch: Batch, *, order: Count = 12) -> Named:
     """The a[k] of x[t] = a[1] x[t-1] + ... + noise, from the Yule-Walker equations."""
     coefs = np.full((batch.n_rows, order), np.nan)
     if batch.n_times > order:
-        _levinson(centred(batch), np.empty(order + 1), coefs)
+        _levinson(_early_products(batch, max(order + 1, LAGS_AT_ONCE)), coefs)
     return {str(lag + 1): values for lag, values in enumerate(batch.unless_flat(coefs.T))}
 
 
@@ -42,8 +48,21 @@ def svd_fisher_info(batch: Batch, *, tau: Count = 2, emb: Dimension = 10) -> Arr
 def lagged_products(x: Array) -> Array:
     """The sum of x[t] x[t + lag] for every row and lag."""
     n = x.shape[1]
-    spectra = np.fft.rfft(x, fast_length(2 * n - 1))
-    return np.fft.irfft(spectra.real**2 + spectra.imag**2, fast_length(2 * n - 1))[:, :n]
+    spectra = padded_rfft(x, fast_length(2 * n - 1))
+    spectra *= spectra.conj()
+    return np.fft.irfft(spectra, fast_length(2 * n - 1))[:, :n]
+
+
+@shared
+def _early_products(batch: Batch, n_lags: int) -> Array:
+    return np.hstack([_products(batch, np.arange(batch.n_rows), start) for start in range(0, n_lags, LAGS_AT_ONCE)])
+
+
+def _products(batch: Batch, rows: Array, start: int) -> Array:
+    """The lagged products of these rows for one block of lags."""
+    out = np.empty((len(rows), LAGS_AT_ONCE))
+    _sum_products(centred(batch), rows, start, np.zeros(batch.n_times + LAGS_AT_ONCE), out)
+    return out
 
 
 @shared
@@ -52,41 +71,26 @@ def _singular_shares(batch: Batch, tau: int, emb: int) -> Array:
     if batch.n_times - (emb - 1) * tau < emb:
         return np.full((batch.n_rows, emb), np.nan)
     gram = np.zeros((batch.n_rows, emb, emb))
-    _embedding_gram(centred(batch), tau, gram)
+    _embedding_gram(centred(batch), _early_products(batch, max((emb - 1) * tau + 1, LAGS_AT_ONCE)), tau, gram)
     values = np.sqrt(np.maximum(np.linalg.eigvalsh(gram)[:, ::-1], 0))
     return values / values.sum(axis=1, keepdims=True)
 
 
 @kernel
-def _lagged_product(x: Array, lag: int, n: int) -> float:
-    later, total = x[lag:], 0.0
-    for t in range(n):
-        total += x[t] * later[t]
-    return total
+def _sum_products(x: Array, rows: Array, start: int, padded: Array, out: Array) -> None:
+    for index, row in enumerate(rows):
+        for t in range(x.shape[1]):
+            padded[t] = x[row, t]
+        sums = spread(0.0, LAGS_AT_ONCE)
+        for t in range(x.shape[1] - start):
+            sums = sums + spread(padded[t], LAGS_AT_ONCE) * load(padded, start + t, LAGS_AT_ONCE)
+        store(out, index * LAGS_AT_ONCE, sums)
 
 
 @kernel
-def _first_zero(x: Array, n_lags: int, out: Array) -> None:
-    n = x.shape[1]
-    for row in range(len(x)):
-        # By Cauchy-Schwarz the product falls by no more than this per lag, so most lags can be skipped.
-        energy = _lagged_product(x[row], 0, n)
-        steepest = np.sqrt(2 * energy * (energy - _lagged_product(x[row], 1, n - 1)))
-        lag = 1
-        while lag < n_lags:
-            product = _lagged_product(x[row], lag, n - lag)
-            if product <= 0:
-                out[row] = lag
-                break
-            lag += max(1, int(product / steepest))
-
-
-@kernel
-def _levinson(x: Array, products: Array, out: Array) -> None:
-    for row in range(len(x)):
-        for lag in range(len(products)):
-            products[lag] = _lagged_product(x[row], lag, x.shape[1] - lag)
-        a, error = out[row], products[0]
+def _levinson(lagged: Array, out: Array) -> None:
+    for row in range(len(out)):
+        a, products, error = out[row], lagged[row], lagged[row, 0]
         for k in range(len(a) if error > 0 else 0):
             unexplained = products[k + 1]
             for j in range(k):
@@ -98,14 +102,16 @@ def _levinson(x: Array, products: Array, out: Array) -> None:
 
 
 @kernel
-def _embedding_gram(x: Array, tau: int, out: Array) -> None:
+def _embedding_gram(x: Array, lagged: Array, tau: int, out: Array) -> None:
     """The lower triangle. Along a diagonal, each entry is the last with ``tau`` terms exchanged."""
     emb = out.shape[1]
     n = x.shape[1] - (emb - 1) * tau
     for row in range(len(x)):
         for gap in range(emb):
-            lag = gap * tau
-            out[row, gap, 0] = total = _lagged_product(x[row], lag, n)
+            lag, total = gap * tau, lagged[row, gap * tau]
+            for t in range(n, x.shape[1] - lag):
+                total -= x[row, t] * x[row, t + lag]
+            out[row, gap, 0] = total
             for j in range(1, emb - gap):
                 for t in range((j - 1) * tau, j * tau):
                     total += x[row, t + n] * x[row, t + n + lag] - x[row, t] * x[row, t + lag]

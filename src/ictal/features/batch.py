@@ -91,7 +91,9 @@ def centred(batch: Batch) -> Array:
 @shared
 def standardised(batch: Batch) -> Array:
     """Mean 0 and variance 1, which is safe to round to float32. Flat rows are 0."""
-    return centred(batch) * np.where(batch.variance > 0, batch.variance**-0.5, 0)[:, None]
+    out = np.empty(batch.x.shape, dtype=np.float32)
+    _standardise(batch.x, batch.mean, np.where(batch.variance > 0, batch.variance**-0.5, 0), out)
+    return out
 
 
 def pairs(batch: Batch, *, with_self: bool = False) -> Array:
@@ -128,3 +130,11 @@ def _mean_and_variance(x: Array, out: Array) -> None:
             squares += step * step
         out[0, row] = first + total / n
         out[1, row] = (squares - total * total / n) / n
+
+
+@kernel
+def _standardise(x: Array, means: Array, scales: Array, out: Array) -> None:
+    for row in range(len(x)):
+        mean, scale = means[row], scales[row]
+        for t in range(x.shape[1]):
+            out[row, t] = (x[row, t] - mean) * scale

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from ictal.features.batch import Array, Batch, Named, Positive, centred, kernel, pairs, standardised
 from ictal.features.fourier import (
@@ -47,9 +46,10 @@ def phase_lock_val(batch: Batch) -> Array:
     first, second = pairs(batch)
     if batch.n_times < 3:
         return np.full(len(first), np.nan)
-    spectra = np.fft.rfft(centred(batch))
+    spectra = _rfft32(standardised(batch))
     spectra *= -1j  # irfft ignores what this leaves at 0 Hz and Nyquist, as the Hilbert transform must
-    cos, sin, locking = centred(batch).copy(), np.fft.irfft(spectra, batch.n_times), np.empty(len(first))
+    cos, sin = standardised(batch).copy(), np.fft.irfft(spectra, batch.n_times, norm="ortho")
+    locking = np.empty(len(first))
     _lock_phases(cos, sin, first, second, locking)
     return batch.unless_flat(np.minimum(locking, 1), first, second)
 
@@ -67,16 +67,12 @@ def max_cross_corr(batch: Batch, *, max_lag_s: Positive = 0.5) -> Array:
     reach = int(min(max_lag_s * batch.sfreq, n // 2))
     length = fast_length(min(max(4 * reach, 64), n + 2 * reach))
     hop = length - 2 * reach
-    padded = np.zeros((batch.n_rows, -(-n // hop) * hop + 2 * reach), dtype=np.float32)
-    padded[:, reach : reach + n] = standardised(batch)
-    wide = sliding_window_view(padded, length, axis=1)[:, ::hop]
-    narrow = np.zeros(wide.shape, dtype=np.float32)
-    narrow[..., :hop] = wide[..., reach : reach + hop]
-    # With the default norm, NumPy transforms float32 in double precision.
-    spectra = [np.fft.rfft(blocks, norm="ortho") for blocks in (narrow, wide)]
+    blocks = np.zeros((2, batch.n_rows, -(-n // hop), length), dtype=np.float32)
+    _cut_blocks(standardised(batch), reach, blocks[0], blocks[1])
+    narrow, wide = _rfft32(blocks)
     weights = length * (n - 1) / n / (n - np.abs(np.arange(-reach, reach + 1)))
     peaks = np.empty(len(first))
-    for chunk, cross in _cross_spectra(*spectra, first, second):
+    for chunk, cross in _cross_spectra(narrow, wide, first, second):
         _weighted_peaks(np.fft.irfft(cross, length), weights.astype(np.float32), peaks[chunk])
     return batch.unless_flat(peaks, first, second)
 
@@ -99,6 +95,10 @@ def coherence(batch: Batch, *, freq_bands: Bands = CLINICAL_BANDS, n_fft: Segmen
         for name, band in slices.items():
             named[name][chunk] = squared[:, band].sum(axis=1, dtype=float) / (band.stop - band.start)
     return {name: batch.unless_flat(values, first, second) for name, values in named.items()}
+
+
+def _rfft32(x: Array) -> Array:
+    return np.fft.rfft(x, norm="ortho")  # with the default norm, NumPy transforms float32 in double precision
 
 
 def _cross_spectra(a: Array, b: Array, first: Array, second: Array) -> Iterator[tuple[slice, Array]]:
@@ -126,15 +126,34 @@ def _lock_phases(cos: Array, sin: Array, first: Array, second: Array, out: Array
     n = cos.shape[1]
     for row in range(len(cos)):
         for t in range(n):
-            re, im = cos[row, t] + 1e-150, sin[row, t]  # the phase of zero is zero
-            scale = 1 / np.sqrt(re * re + im * im + 1e-308)
+            re, im = cos[row, t] + np.float32(1e-15), sin[row, t]  # the phase of zero is zero
+            scale = np.float32(1) / np.sqrt(re * re + im * im + np.float32(1e-37))
             cos[row, t], sin[row, t] = re * scale, im * scale
     for pair in range(len(out)):
-        i, j, re, im = first[pair], second[pair], 0.0, 0.0
-        for t in range(n):
-            re += cos[i, t] * cos[j, t] + sin[i, t] * sin[j, t]
-            im += sin[i, t] * cos[j, t] - cos[i, t] * sin[j, t]
-        out[pair] = np.sqrt(re * re + im * im) / n
+        i, j, total = first[pair], second[pair], 0j
+        for start in range(0, n, 2048):  # float32 sums stay short
+            a, b, c, d = cos[i, start:], sin[i, start:], cos[j, start:], sin[j, start:]
+            re = im = np.float32(0)
+            for t in range(min(2048, len(a))):
+                re += a[t] * c[t] + b[t] * d[t]
+                im += b[t] * c[t] - a[t] * d[t]
+            total += complex(re, im)
+        out[pair] = abs(total) / n
+
+
+@kernel
+def _cut_blocks(x: Array, reach: int, narrow: Array, wide: Array) -> None:
+    hop = wide.shape[2] - 2 * reach
+    for row in range(len(x)):
+        for block in range(wide.shape[1]):
+            start = block * hop
+            source = x[row, start : start + hop]
+            for t in range(len(source)):
+                narrow[row, block, t] = source[t]
+            source = x[row, max(start - reach, 0) : start + hop + reach]
+            target = wide[row, block, max(reach - start, 0) :]
+            for t in range(len(source)):
+                target[t] = source[t]
 
 
 @kernel

@@ -1,17 +1,28 @@
 """Features of the state space that delays reconstruct: point t is (x[t], x[t + tau], ...), ``emb`` long."""
 
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from annotated_types import Ge
 
 from ictal.features.autocorrelation import lagged_products
-from ictal.features.batch import Array, Batch, Count, Dimension, centred, channel_pairs, kernel, slope, standardised
+from ictal.features.batch import (
+    Array,
+    Batch,
+    Count,
+    Dimension,
+    centred,
+    channel_pairs,
+    kernel,
+    pairs,
+    slope,
+    standardised,
+)
 from ictal.features.neighbours import nearest
-from ictal.features.simd import load, spread, store
+from ictal.features.simd import inlined, load, spread, store
 
-CHANNELS_AT_ONCE = 8
+CHANNELS_AT_ONCE = STEPS_AT_ONCE = 32
 # An automatic delay leaves each point at least this many others to choose its neighbour from.
 _FEWEST_CANDIDATES = 20
 
@@ -41,9 +52,9 @@ def lyapunov_exp(
         if spare >= (emb - 1) * delay:
             n_points = n - (emb - 1) * delay - trajectory_len + 1
             partners = nearest(batch.x[row], n_points, emb, delay, 1, separation)
-            sums = np.zeros((4, trajectory_len))
-            _follow_pairs(standardised(batch)[row], partners, emb, delay, sums)
-            divergence[row] = sums[0] / (2 * sums[1])
+            divergence[row] = _divergence(
+                centred(batch)[row] / np.sqrt(batch.variance[row]), partners, emb, delay, trajectory_len
+            )
     return slope(np.arange(trajectory_len), divergence)
 
 
@@ -54,19 +65,17 @@ def nonlin_interdep(batch: Batch, *, tau: Count = 2, emb: Dimension = 10, nn: Di
     among them), over that to the points at the times of Y's neighbours.
     """
     n_points, n_channels = batch.n_times - (emb - 1) * tau, batch.n_channels
-    n_groups = -(-n_channels // CHANNELS_AT_ONCE)
     # By window, by the channel that chose the neighbours, by the channel measured.
-    distances = np.zeros((batch.n_windows, n_channels, n_groups * CHANNELS_AT_ONCE))
-    by_time = np.zeros((batch.n_times, n_groups * CHANNELS_AT_ONCE), dtype=np.float32)
-    for window in range(batch.n_windows if n_points > nn and n_channels > 1 else 0):
-        by_time[:, :n_channels] = batch.by_window(standardised(batch))[window].T
-        for channel in np.flatnonzero(batch.by_window(batch.variance)[window]):
-            partners = nearest(batch.by_window(batch.x)[window, channel], n_points, emb, tau, nn - 1, 0)
-            _sum_distances(
-                by_time, partners, emb, tau, np.empty(CHANNELS_AT_ONCE, np.float32), distances[window, channel]
-            )
+    distances = np.zeros((batch.n_windows, n_channels, n_channels))
+    if n_points > nn and n_channels > 1:
+        for window, signals in enumerate(batch.by_window(batch.x)):
+            partners = np.zeros((n_channels, n_points, nn - 1), dtype=np.int64)
+            for channel in np.flatnonzero(batch.by_window(batch.variance)[window]):
+                partners[channel] = nearest(signals[channel], n_points, emb, tau, nn - 1, 0)
+            _sum_distances(batch.by_window(standardised(batch))[window], partners, emb, tau, distances[window])
     i, j = channel_pairs(n_channels, False)
-    return distances[:, i, i] / distances[:, j, i] + distances[:, j, j] / distances[:, i, j]
+    sums = distances[:, i, i] / distances[:, j, i] + distances[:, j, j] / distances[:, i, j]
+    return batch.unless_flat(sums.ravel(), *pairs(batch))
 
 
 @lru_cache(maxsize=4)
@@ -77,47 +86,59 @@ def _mean_frequency_weights(n: int) -> Array:
     return weights
 
 
+def _divergence(x: Array, partners: Array, emb: int, tau: int, n_steps: int) -> Array:
+    """At each step ahead, the mean log distance between partners, leaving out distances of zero."""
+    sums = np.zeros((4, -(-n_steps // STEPS_AT_ONCE) * STEPS_AT_ONCE))
+    _follow_pairs(np.append(x, np.zeros(STEPS_AT_ONCE)), partners, emb, tau, n_steps, sums)
+    return sums[0, :n_steps] / (2 * sums[1, :n_steps])
+
+
 @kernel
-def _follow_pairs(x: Array, partners: Array, emb: int, tau: int, sums: Array) -> None:
-    """For each step ahead, the sum of log squared distances that are not zero, and their number."""
+def _follow_pairs(x: Array, partners: Array, emb: int, tau: int, n_steps: int, sums: Array) -> None:
     logs, counts, products, squares = sums[0], sums[1], sums[2], sums[3]
-    for step in range(len(logs)):
+    for step in range(n_steps):
         products[step] = 1
     for i in range(len(partners)):
-        for d in range(emb):
-            a, b = x[i + d * tau :], x[partners[i, 0] + d * tau :]
-            for step in range(len(logs)):
-                squares[step] += (a[step] - b[step]) * (a[step] - b[step])
-        for step in range(len(logs)):
-            if squares[step] > 0:
-                products[step] *= squares[step]
-                counts[step] += 1
-            squares[step] = 0
-            # Logarithms are slow: multiply for as long as the product stays in range.
-            if not 1e-100 < products[step] < 1e100 or i == len(partners) - 1:
+        for step in range(0, n_steps, STEPS_AT_ONCE):
+            total = _squared_distances(x, i + step, partners[i, 0] + step, emb, tau, spread(0.0, STEPS_AT_ONCE))
+            store(squares, step, total)
+        for step in range(n_steps):
+            counts[step] += squares[step] > 0
+            products[step] *= max(squares[step], 1e-37) if squares[step] > 0 else 1
+        # Logarithms are slow, and a product of eight squares of a standardised signal stays in range.
+        if i % 8 == 7 or i == len(partners) - 1:
+            for step in range(n_steps):
                 logs[step] += np.log(products[step])
                 products[step] = 1
 
 
 @kernel
-def _sum_distances(by_time: Array, partners: Array, emb: int, tau: int, lanes: Array, out: Array) -> None:
-    """In every channel, the sum of squared distances between the points at the times of these partners."""
-    n_points, k = partners.shape
-    stride = by_time.shape[1]
-    for group in range(0, stride, CHANNELS_AT_ONCE):
-        for start in range(0, n_points, 64):  # float32 sums stay short
-            total = spread(np.float32(0), CHANNELS_AT_ONCE)
-            for i in range(start, min(start + 64, n_points)):
-                for place in range(k):
-                    a, b = i * stride + group, partners[i, place] * stride + group
-                    square = spread(np.float32(0), CHANNELS_AT_ONCE)
-                    for d in range(emb):
-                        shift = d * tau * stride
-                        difference = load(by_time, a + shift, CHANNELS_AT_ONCE) - load(
-                            by_time, b + shift, CHANNELS_AT_ONCE
-                        )
-                        square = square + difference * difference
-                    total = total + square
-            store(lanes, 0, total)
-            for lane in range(CHANNELS_AT_ONCE):
-                out[group + lane] += lanes[lane]
+def _sum_distances(x: Array, partners: Array, emb: int, tau: int, out: Array) -> None:
+    """For each channel's partners, the sum of squared distances at those times in every channel."""
+    n_channels, n_points, k = partners.shape
+    width = CHANNELS_AT_ONCE
+    by_time, lanes = np.zeros((x.shape[1], width), dtype=np.float32), np.empty(width, dtype=np.float32)
+    for group in range(0, n_channels, width):
+        n_lanes = min(width, n_channels - group)
+        for t in range(x.shape[1]):
+            for lane in range(n_lanes):
+                by_time[t, lane] = x[group + lane, t]
+        for channel in range(n_channels):
+            for start in range(0, n_points, 16):  # float32 sums stay short
+                total = spread(np.float32(0), CHANNELS_AT_ONCE)
+                for i in range(start, min(start + 16, n_points)):
+                    for place in range(k):
+                        j = partners[channel, i, place]
+                        total = _squared_distances(by_time, i * width, j * width, emb, tau * width, total)
+                store(lanes, 0, total)
+                for lane in range(n_lanes):
+                    out[channel, group + lane] += lanes[lane]
+
+
+@inlined
+def _squared_distances(x: Array, i: int, j: int, emb: int, tau: int, total: Any) -> Any:
+    """Add to each lane the squared distance between the points at i + lane and j + lane."""
+    for d in range(emb):
+        difference = load(x, i + d * tau, total) - load(x, j + d * tau, total)
+        total = total + difference * difference
+    return total

@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 
 from ictal.features.batch import Array, Batch, Named, kernel
-from ictal.features.fourier import WIDE_BANDS, Bands, fast_length, named_bands
+from ictal.features.fourier import WIDE_BANDS, Bands, fast_length, named_bands, padded_rfft
 
 # An edge nearer than this to 0 Hz or to the Nyquist frequency is left open: its filter would be minutes long.
 _NARROWEST_HZ = 0.05
@@ -23,27 +23,26 @@ def energy_freq_bands(batch: Batch, *, freq_bands: Bands = WIDE_BANDS, deriv_fil
     energies = dict.fromkeys(bands, batch.undefined())
     if n < 3:
         return energies
-    x = _central_difference(batch.x) if deriv_filt else batch.x.copy()
-    spectra = None
+    x, quick = _central_difference(batch.x) if deriv_filt else batch.x.copy(), {}
     for name, (low, high) in bands.items():
         if low >= batch.sfreq / 2:
             continue
         taps = _band_pass(batch.sfreq, low, high)
         if low < _NARROWEST_HZ or len(taps) // 2 >= n:  # it passes the line, or sees past one reflection
             energies[name] = np.square(_filtered(x, taps)).sum(axis=1)
-            continue
-        if spectra is None:
-            padded = np.zeros((batch.n_rows, fast_length(2 * n - 1)))
-            _subtract_chord(x, padded)
-            spectra = np.fft.rfft(padded).view(np.float64)
-        energies[name] = np.empty(batch.n_rows)
-        _quadratic_form(spectra, _energy_weights(batch.sfreq, low, high, n), energies[name])
+        else:
+            quick[name] = _energy_weights(batch.sfreq, low, high, n)
+    if quick:
+        padded, sums = np.empty((batch.n_rows, fast_length(2 * n - 1))), np.empty((len(quick), batch.n_rows))
+        _subtract_chord(x, padded)
+        _quadratic_forms(np.fft.rfft(padded).view(np.float64), np.array(list(quick.values())), sums)
+        energies.update(zip(quick, sums, strict=True))
     return energies
 
 
 def _central_difference(x: Array) -> Array:
     out = np.empty(x.shape)
-    np.subtract(x[:, 2:], x[:, :-2], out=out[:, 1:-1])
+    np.subtract(x.ravel()[2:], x.ravel()[:-2], out=out.ravel()[1:-1])
     out[:, 0], out[:, -1] = x[:, 1] - x[:, 0], x[:, -1] - x[:, -2]
     return out
 
@@ -75,7 +74,7 @@ def _filtered(x: Array, taps: Array) -> Array:
     extended = np.pad(x, ((0, 0), (edge, edge)), "reflect", reflect_type="odd")
     length = fast_length(n + edge + reach)
     response = np.fft.rfft(taps[middle - reach : middle + reach + 1], length)
-    return np.fft.irfft(np.fft.rfft(extended, length) * response, length)[:, edge + reach : edge + reach + n]
+    return np.fft.irfft(padded_rfft(extended, length) * response, length)[:, edge + reach : edge + reach + n]
 
 
 @lru_cache(maxsize=32)
@@ -98,13 +97,21 @@ def _subtract_chord(x: Array, out: Array) -> None:
         first, rise = x[row, 0], (x[row, n - 1] - x[row, 0]) / (n - 1)
         for t in range(n):
             out[row, t] = x[row, t] - first - rise * np.int32(t)
+        padding = out[row, n:]
+        for t in range(len(padding)):
+            padding[t] = 0
 
 
 @kernel
-def _quadratic_form(parts: Array, weights: Array, out: Array) -> None:
+def _quadratic_forms(parts: Array, weights: Array, out: Array) -> None:
+    terms = np.empty(weights.shape[1:])
     for row in range(len(parts)):
-        total = 0.0
-        for k in range(weights.shape[1]):
+        for k in range(terms.shape[1]):
             re, im = parts[row, 2 * k], parts[row, 2 * k + 1]
-            total += re * (weights[0, k] * re + weights[2, k] * im) + weights[1, k] * im * im
-        out[row] = max(total, 0.0)
+            terms[0, k], terms[1, k], terms[2, k] = re * re, im * im, re * im
+        for band in range(len(weights)):
+            total = 0.0
+            for kind in range(3):
+                for k in range(terms.shape[1]):
+                    total += weights[band, kind, k] * terms[kind, k]
+            out[band, row] = max(total, 0.0)

@@ -57,6 +57,13 @@ def fast_length(n: int) -> int:
     return min(factor << (-(-n // factor) - 1).bit_length() for factor in odd)
 
 
+def padded_rfft(x: Array, length: int) -> Array:
+    """NumPy transforms several rows at once only if it need not pad them itself."""
+    if x.shape[-1] < length:
+        x = np.concatenate([x, np.zeros((*x.shape[:-1], length - x.shape[-1]))], axis=-1)
+    return np.fft.rfft(x)
+
+
 def segment_length(batch: Batch, n_fft: int | None) -> int:
     """256 samples, doubled until the bins are at most 2 Hz apart, and no longer than the window."""
     if n_fft is None:
@@ -113,7 +120,7 @@ def _tukey(n: int, padded: int) -> Array:
 
 def _one_sided(tapered: Array, length: int, sfreq: float) -> tuple[Array, Array]:
     """The tapers double every bin's power to count its negative twin, which 0 Hz and Nyquist lack."""
-    spectra = np.fft.rfft(tapered, length)
+    spectra = padded_rfft(tapered, length)
     spectra[..., 0] *= np.sqrt(0.5)
     if length % 2 == 0:
         spectra[..., -1] *= np.sqrt(0.5)

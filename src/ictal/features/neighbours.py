@@ -6,10 +6,12 @@ rounded copy of the signal, where the running sums cannot drift. They only narro
 the rounding leaves in doubt is then measured on the signal itself.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ictal.features.batch import Array, kernel
-from ictal.features.simd import bits_at_most, load, lowest_bit, minimum, smallest, spread, store
+from ictal.features.simd import bits_at_most, inlined, load, lowest_bit, minimum, smallest, spread, store
 
 WIDTH = 32
 # Rounded distances stay below this. Adding it rules a pair out, all the way down its diagonal.
@@ -19,8 +21,8 @@ BARRED = 1 << 31
 def nearest(x: Array, n_points: int, emb: int, tau: int, k: int, separation: int) -> Array:
     """For each of the first ``n_points`` points, the ``k`` nearest that lie over ``separation`` samples away.
 
-    Distances that agree to seven digits are ties, and the earlier point wins. ``x`` must not be flat, and
-    every point must have ``k`` others to choose from.
+    They come in no particular order. Distances that agree to seven digits are ties, and the earlier point
+    wins. ``x`` must not be flat, and every point must have ``k`` others to choose from.
     """
     out = np.empty((n_points, k), dtype=np.int64)
     _search(x, emb, tau, separation, out)
@@ -37,7 +39,7 @@ def _search(x: Array, emb: int, tau: int, separation: int, out: Array) -> None:
     doubt = 2 * np.sqrt(emb) + 0.01  # how far rounding can move two distances against each other
 
     # Column j of every array is at lead + j. The tau columns before 0 are where new diagonals come in.
-    lead, n_blocks = (tau + WIDTH - 1) // WIDTH * WIDTH, (n + WIDTH - 1) // WIDTH
+    lead = (tau + WIDTH - 1) // WIDTH * WIDTH
     size = (lead + len(x) + 3 * WIDTH) // WIDTH * WIDTH
     work = np.zeros((5, size), dtype=np.uint32)
     rounded, gaps, sums, row, previous = work[0], work[1], work[2], work[3], work[4]
@@ -47,7 +49,7 @@ def _search(x: Array, emb: int, tau: int, separation: int, out: Array) -> None:
     for j in range(lead, lead + n):
         gaps[j] = rounded[j + (emb - 1) * tau] - rounded[j - tau]
         sums[j] = rounded[j + (emb - 1) * tau] + rounded[j - tau]
-    blocks, masks = np.empty(n_blocks + 1, dtype=np.int64), np.empty(n_blocks + 1, dtype=np.int64)
+    candidates = np.empty(n + 1, dtype=np.int64)
 
     for first in range(min(tau, n)):
         for i in range(first, n, tau):
@@ -56,7 +58,7 @@ def _search(x: Array, emb: int, tau: int, separation: int, out: Array) -> None:
             store(previous, lead + n - tau, spread(np.uint32(BARRED + BARRED // 2), WIDTH))  # past the end
 
             gap, total = spread(gaps[lead + i], WIDTH), spread(sums[lead + i], WIDTH)
-            least = spread(np.uint32(BARRED - 1), WIDTH)
+            least = spread(np.uint32(BARRED), WIDTH)
             for j in range(lead, lead + n, WIDTH):
                 change = (load(gaps, j, WIDTH) - gap) * (load(sums, j, WIDTH) - total)
                 distances = load(previous, j - tau, WIDTH) + change
@@ -64,22 +66,26 @@ def _search(x: Array, emb: int, tau: int, separation: int, out: Array) -> None:
                 least = minimum(least, distances)
 
             # At least k points are as near as the k-th best lane. Lanes that are used up wrap around.
-            bound = 0
+            bound, rest = 0, least
             for _ in range(k):
-                step = smallest(least) + 1
-                least = least - spread(np.uint32(step), WIDTH)
+                step = smallest(rest) + 1
+                rest = rest - spread(np.uint32(step), WIDTH)
                 bound += step
-            limit = spread(np.uint32(min((np.sqrt(bound) + doubt) ** 2, BARRED - 1)), WIDTH)
+            limit = np.uint32(min((np.sqrt(bound) + doubt) ** 2, BARRED - 1))
 
-            n_hits = 0
-            for j in range(0, n, WIDTH):
-                mask = bits_at_most(load(row, lead + j, WIDTH), limit)
-                blocks[n_hits], masks[n_hits] = j, mask
-                n_hits += mask != 0
-            _keep_nearest(x, emb, tau, scale, i, blocks, masks, n_hits, out)
+            lanes, count = bits_at_most(least, spread(limit, WIDTH)), np.uint64(0)
+            while lanes:
+                for j in range(lowest_bit(lanes), n, WIDTH):
+                    candidates[count] = j
+                    count += np.uint64(row[np.uint64(lead + j)] <= limit)
+                lanes &= lanes - 1
+            if count > k:
+                _put_nearest_first(x, emb, tau, scale, i, k, candidates, count)
+            for place in range(k):
+                out[i, place] = candidates[place]
 
 
-@kernel
+@inlined
 def _measure(rounded: Array, emb: int, tau: int, separation: int, i: int, start: int, count: int, out: Array) -> None:
     """Distances from point ``i`` to the ``count`` points from ``start``, term by term."""
     after = load(out, start + count, WIDTH)
@@ -94,26 +100,20 @@ def _measure(rounded: Array, emb: int, tau: int, separation: int, i: int, start:
         out[j] += BARRED
 
 
-@kernel
-def _keep_nearest(
-    x: Array, emb: int, tau: int, scale: float, i: int, blocks: Array, masks: Array, n_hits: int, out: Array
-) -> None:
-    """Rank the candidates by their true distance, then by index, both packed in one integer."""
-    k = out.shape[1]
-    for place in range(k):
-        out[i, place] = (1 << 63) - 1
-    hit = 0
-    while hit < n_hits and out[i, k - 1] >= 1 << 32:  # nothing beats k exact copies
-        mask = masks[hit]
-        j = blocks[hit] + lowest_bit(mask)
-        masks[hit] = mask = mask & (mask - 1)
-        hit += mask == 0
+@inlined
+def _put_nearest_first(x: Array, emb: int, tau: int, scale: float, i: int, k: int, points: Array, count: Any) -> None:
+    """Rank points by their true distance from point ``i`` and then by index, both packed in one integer."""
+    for index in range(np.int64(count)):
+        j = points[index]
+        if index >= k and j > points[k - 1]:  # k earlier points are exact copies
+            continue
         distance = 0.0
         for d in range(emb):
             difference = x[np.uint64(i + d * tau)] - x[np.uint64(j + d * tau)]
             distance += difference * difference
         key = np.int64(np.float32(distance * scale * scale).view(np.int32)) << 32 | j
-        for place in range(k):
-            out[i, place], key = min(out[i, place], key), max(out[i, place], key)
+        for place in range(min(index, k)):
+            points[place], key = min(points[place], key), max(points[place], key)
+        points[index] = key
     for place in range(k):
-        out[i, place] &= (1 << 32) - 1
+        points[place] &= (1 << 32) - 1

@@ -1,6 +1,7 @@
 """Vectors for Numba kernels, where the compiler does not find them itself.
 
-These are LLVM's generic vectors, which it maps to whatever the processor has. They work with +, - and *.
+These are LLVM's generic vectors, which it maps to whatever the processor has. They work with +, - and *,
+and are quick only if their width is a power of two.
 Numba's disk cache does not notice edits here: touch the modules that use them.
 """
 
@@ -9,9 +10,12 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+
+# For the helpers of kernels: a call would pass arrays and vectors through memory.
+inlined = njit(inline="always")
 
 
 class Lanes(types.Type):
@@ -33,8 +37,8 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, start: Any
 
 @intrinsic(prefer_literal=True)
 def load(_: Any, array: Any, start: Any, width: Any) -> Any:
-    """``array.ravel()[start : start + width]`` of a contiguous array. The width must be a constant."""
-    lanes = Lanes(array.dtype, width.literal_value)
+    """``array.ravel()[start : start + width]`` of a contiguous array. The width is a constant, or a vector's."""
+    lanes = Lanes(array.dtype, width.width if isinstance(width, Lanes) else width.literal_value)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         return builder.load(_address(context, builder, array, *values[:2], context.get_value_type(lanes)), align=1)
