@@ -16,9 +16,9 @@ from ictal.findings import Finding
 from ictal.parallel import current_jobs, parallel_map, resources
 from ictal.progress import track
 from ictal.settings import make_settings
-from ictal.tasks.windows import WindowFeatures
+from ictal.tasks.windows import WindowFeatures, in_pieces
 
-_WINDOWS_PER_PIECE = 360
+_USUAL_JOBS = 4  # one thread writes the file, so more add about 35 MiB each and little speed
 
 
 def export_features(
@@ -31,7 +31,7 @@ def export_features(
     if feature_set and options.get("features"):
         raise IctalError("Give either --features or --set. A set's name may stand among the features.")
     settings = make_settings(config, **options | ({"features": feature_set} if feature_set else {}))
-    with shown(), resources(settings.jobs):
+    with shown(), resources(settings.jobs or min(current_jobs(), _USUAL_JOBS)):
         cohort = read_cohort(path, settings)
         check_output(Path(out), path, cohort.source)
         input, findings = WindowFeatures.of(cohort, settings)
@@ -43,12 +43,8 @@ def export_features(
 def _tables(input: WindowFeatures, cohort: Cohort) -> Iterator[pd.DataFrame]:
     recordings = cohort.recordings or ()
     names = cohort.table.reindex(columns=["path", "patient"]).astype("str").set_axis(["recording", "patient"], axis=1)
-    pieces = [
-        (row, part)
-        for row, starts in enumerate(map(input.starts, recordings))
-        for part in np.array_split(starts, -(-len(starts) // _WINDOWS_PER_PIECE))
-    ]
-    width = 2 * current_jobs()
+    pieces = [(row, part) for row, starts in enumerate(map(input.starts, recordings)) for part in in_pieces(starts)]
+    width = max(4, current_jobs())
     batches = [pieces[first : first + width] for first in range(0, len(pieces), width)]
     for batch in track(batches, "Computing features", len(batches)):
         tables = parallel_map(input.table, [(recordings[row], starts) for row, starts in batch])

@@ -6,7 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
-Jobs = Annotated[int | None, typer.Option(metavar="N", help="Processor cores to use; by default all.")]
+Jobs = Annotated[
+    int | None, typer.Option(metavar="N", help="Processor cores to use; by default all (for features, up to 4).")
+]
 Window = Annotated[float | None, typer.Option(metavar="SECONDS", help="Window length; by default 5.")]
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file with any of the settings.")]
 OutFile = Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="A .csv, .tsv or .parquet file to write.")]

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from ictal.cohorts import cells, grids
 from ictal.errors import IctalError, listed
+from ictal.files import replacing
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLES = (".csv", ".tsv", *WORKBOOKS, ".parquet")
@@ -155,19 +156,14 @@ def write_table(frames: pd.DataFrame | Iterable[pd.DataFrame], path: str | os.Pa
     if (suffix := path.suffix.lower()) not in (writable := (".csv", ".tsv", ".parquet")):
         raise IctalError(f"Ictal cannot write {path}. End the name with one of {listed(writable)}.")
     tables = map(_arrow, [frames] if isinstance(frames, pd.DataFrame) else frames)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with partial.open("wb") as file:
-                if suffix == ".parquet":
-                    _write_parquet(tables, file)
-                else:
-                    _write_text(tables, file, "\t" if suffix == ".tsv" else ",")
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
+        with replacing(path) as scratch, scratch.open("wb") as file:
+            if suffix == ".parquet":
+                _write_parquet(tables, file)
+            else:
+                _write_text(tables, file, "\t" if suffix == ".tsv" else ",")
+    except (PermissionError, IsADirectoryError, NotADirectoryError, FileExistsError) as error:
         raise IctalError(
             f"{path} cannot be written ({error.strerror or error}). Close it if it is open, or choose another place."
         ) from None

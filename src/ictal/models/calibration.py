@@ -53,9 +53,10 @@ def _scores(estimator: Any, x: Any) -> np.ndarray:
 def platt(scores: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
     """The slope and offsets that turn ``scores`` (samples, classes) into probabilities through a softmax."""
     k = scores.shape[1]
+    if (spread := scores.std(axis=0).mean()) < 1e-12:
+        return 0.0, np.log(np.bincount(y))
     doubt = (1 / (np.bincount(y) + 2))[y, None]  # Platt's soft targets keep the slope finite
     targets = np.where(np.eye(k, dtype=bool)[y], 1 - doubt, doubt / (k - 1))
-    spread = scores.std(axis=0).mean() or 1.0
 
     def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
         logs = log_softmax(point[0] * scores / spread + point[1:], axis=1)

@@ -1,6 +1,7 @@
 """How files become model input. A model saves its input, so training and ``predict`` take the same path."""
 
 from abc import abstractmethod
+from collections import defaultdict
 from dataclasses import replace
 from typing import ClassVar
 
@@ -66,8 +67,17 @@ class Input(BaseModel):
         if len(problems) == len(cohort.table):
             raise IctalError(problems.get(0, f"{cohort.source} has no rows."))
         kept = cohort.take(np.setdiff1d(np.arange(len(cohort.table)), list(problems)))
-        findings = (Finding("excluded", f"Left out: {problem}") for problem in problems.values())
-        return replace(kept, findings=(*kept.findings, *findings))
+        cases = defaultdict(list)
+        for row, problem in problems.items():
+            cases[problem.replace(str((cohort.recordings or ())[row].path), "\0")].append(cohort.table["path"][row])
+        return kept.noting(*(_excluded(problem, paths) for problem, paths in cases.items()))
+
+
+def _excluded(problem: str, paths: list[str]) -> Finding:
+    """One finding for all the files that have the same problem, in which a null character stands for the file."""
+    if len(paths) == 1:
+        return Finding("excluded", "Left out: " + problem.replace("\0", paths[0]))
+    return Finding("excluded", f"Left out {len(paths):,} files: {listed(paths, 100)}. " + problem.replace("\0", "Each"))
 
 
 class TableRows(Input):

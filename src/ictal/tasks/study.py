@@ -94,7 +94,7 @@ def settle_inputs(task: Task, cohort: Cohort, settings: Settings, kinds: list[st
             raise IctalError("The networks read the EEG alone. Leave out --covariates, or use a model of features.")
         planned, findings = task.input(cohort, settings, kind)
         inputs[kind] = planned.model_copy(update={"covariates": covariates | planned.covariates})
-        cohort = inputs[kind].usable(replace(cohort, findings=(*cohort.findings, *findings)))
+        cohort = inputs[kind].usable(cohort.noting(*findings))
     return cohort, inputs
 
 

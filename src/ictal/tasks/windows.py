@@ -85,8 +85,7 @@ class WindowFeatures(Input):
         recording, starts = job
 
         def compute() -> pd.DataFrame:
-            parts = np.array_split(starts, -(-len(starts) // _WINDOWS_PER_JOB))
-            return _stacked(parallel_map(partial(self._extract, recording), parts))
+            return _stacked(parallel_map(partial(self._extract, recording), in_pieces(starts)))
 
         if cache is None:
             return compute()
@@ -117,6 +116,11 @@ class WindowFeatures(Input):
                 table = pd.concat([table, features.pool_channels(table)], axis=1)
             tables.append(table)
         return _stacked(tables)
+
+
+def in_pieces(starts: np.ndarray) -> list[np.ndarray]:
+    """A recording's windows, divided into jobs."""
+    return np.array_split(starts, -(-len(starts) // _WINDOWS_PER_JOB))
 
 
 def average_reference(cohort: Cohort, settings: Settings) -> dict[str, Any]:
