@@ -216,11 +216,11 @@ def measured(arguments):
 
 
 def scale(work):
-    """23 channels at 256 Hz, an empty cache, and one seizure in every 3.3 hours."""
+    """23 channels at 256 Hz and an empty cache. Patients grow with the hours, which is the worst case: so do folds."""
     rows = []
-    for patients, hours in ((3, 10), (3, 100), (30, 100)):
+    for patients, hours in ((3, 10), (30, 100)):
         with tempfile.TemporaryDirectory(dir=work) as folder:
-            sizes = {"patients": patients, "hours": hours / patients, "seizures": round(0.3 * hours / patients)}
+            sizes = {"patients": patients, "hours": hours / patients, "seizures": 1}
             data = simulate_timelines(folder, preictal=1, sfreq=256, channels=TWENTY_THREE, **sizes)
             (work / "all.toml").write_text(f"channels = {list(TWENTY_THREE)}\ninterictal_gap_min = 45")
             row = [hours, patients]

@@ -33,11 +33,14 @@ def test_any_order_and_nesting_scores_as_timescoring_scores_the_sorted_events(re
             )
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(sorted_events, sorted_events)
 def test_the_quick_count_equals_timescoring(reference, hypothesis):
-    quick = quickly_by_event(as_spans(reference), as_spans(hypothesis), END_S)
-    assert numbers(quick) == numbers(by_event(reference, hypothesis, END_S))
+    first, second = as_spans(reference), as_spans(hypothesis)
+    both = np.vstack([first, second + 2 * END_S]), np.vstack([second, first + 2 * END_S])
+    quick = quickly_by_event(*both, np.array([0, 2 * END_S]))
+    expected = by_event(reference, hypothesis, END_S), by_event(hypothesis, reference, END_S)
+    assert list(map(tuple, quick)) == list(map(numbers, expected))
 
 
 @pytest.mark.parametrize(("start", "delays"), [(1012, (12,)), (990, (-10,)), (900, ()), (1099, (99,)), (1100, ())])

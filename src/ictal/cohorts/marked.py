@@ -14,7 +14,7 @@ from ictal.cohorts.events import events_in
 from ictal.cohorts.tables import TABLES, read_numbered
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
-from ictal.settings import Settings
+from ictal.settings import make_settings
 
 _EVENT_FILES = (".tsv", ".csv_bi")
 _OTHER_BIDS_TABLE = re.compile(r"(participants|_scans|_sessions|_channels|_electrodes)\.tsv$")
@@ -95,7 +95,7 @@ def _from_table(table: pd.DataFrame, path: Path, name: str) -> list[Marked]:
 
 
 def _from_cohort(path: Path) -> list[Marked]:
-    cohort = read_cohort(path, Settings())
+    cohort = read_cohort(path, make_settings())
     table = cohort.table.reindex(columns=["path", "patient"])
     marked = [
         Marked(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from math import isnan
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -60,13 +61,17 @@ def by_sample(reference: ArrayLike, hypothesis: ArrayLike, end_s: float) -> Coun
     return Counts(int(scoring.refTrue), int(scoring.tp), int(scoring.fp), end_s)
 
 
-def quickly_by_event(reference: np.ndarray, hypothesis: np.ndarray, recorded_s: float) -> Counts:
-    """The counts of ``by_event`` without a mask of every tenth of a second, for trying many thresholds."""
+def quickly_by_event(reference: np.ndarray, hypothesis: np.ndarray, begins: np.ndarray) -> np.ndarray:
+    """The counts of ``by_event`` without a mask of every tenth of a second, for trying many thresholds.
+
+    Patients lie far apart on one axis, each from one of ``begins``. A row holds one's seizures, found and false.
+    """
     seizures, detections = _as_scored(reference), _as_scored(hypothesis)
     reach = _tolerated(seizures)
     hit = touches(reach, united(detections))
     false = ~touches(detections, united(reach[hit]))
-    return Counts(len(seizures), int(hit.sum()), int(false.sum()), recorded_s)
+    owners = (begins.searchsorted(events[:, 0], "right") - 1 for events in (seizures, seizures[hit], detections[false]))
+    return np.column_stack([np.bincount(own, minlength=len(begins)) for own in owners])
 
 
 def total(counts: Iterable[Counts]) -> Counts:
@@ -75,10 +80,9 @@ def total(counts: Iterable[Counts]) -> Counts:
 
 def averaged(patients: Sequence[Counts]) -> dict[str, float]:
     """SzCORE's summary: each metric's mean over the patients for whom it is defined."""
-    columns = {metric: np.array([own.metrics()[metric] for own in patients]) for metric in Counts().metrics()}
-    return {
-        metric: float(np.nanmean(values)) if np.isfinite(values).any() else np.nan for metric, values in columns.items()
-    }
+    each = [own.metrics() for own in patients]
+    defined = {metric: [own[metric] for own in each if not isnan(own[metric])] for metric in Counts().metrics()}
+    return {metric: sum(values) / len(values) if values else np.nan for metric, values in defined.items()}
 
 
 def within(events: ArrayLike, end_s: float) -> np.ndarray:

@@ -1,8 +1,5 @@
 """Between seizures and windows: labels, detected events, their threshold, and SzCORE's table."""
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 import pandas as pd
 
@@ -10,7 +7,6 @@ from ictal.cohorts import Cohort
 from ictal.evaluation.events import RULES, Counts, averaged, quickly_by_event
 from ictal.evaluation.samples import Samples
 from ictal.evaluation.spans import TOUCHING_S, covered, touches, united
-from ictal.tasks.timeline.input import spans_of
 from ictal.tasks.timeline.protocols import best_threshold, in_order, thresholds
 
 SEIZURE, BACKGROUND = "seizure", "background"
@@ -40,34 +36,19 @@ def detections(starts: np.ndarray, window_s: float) -> np.ndarray:
     return united(starts[:, None] + np.array([0, window_s]), HOLE_S)
 
 
-@dataclass(frozen=True)
-class Review:
-    """Labelled windows, arranged by patient so that many thresholds can be scored. Seizures are runs of windows."""
-
-    windows: np.ndarray
-    window_s: float
-    rows: list[np.ndarray]
-    seizures: list[np.ndarray]
-
-    @classmethod
-    def of(cls, info: pd.DataFrame, window_s: float) -> Self:
-        windows, rows = spans_of(info, window_s), in_order(info)
-        files = info["row"].to_numpy()
-        for own in rows:
-            windows[own[1:]] += _APART_S * np.cumsum(np.diff(files[own]) != 0)[:, None]
-        ictal = info["label"].eq(SEIZURE).to_numpy(bool, na_value=False)
-        return cls(windows, window_s, rows, [united(windows[own[ictal[own]]]) for own in rows])
-
-    def counts(self, high: np.ndarray) -> list[Counts]:
-        return [
-            quickly_by_event(seizures, self.windows[own[high[own]]], len(own) * self.window_s)
-            for own, seizures in zip(self.rows, self.seizures, strict=True)
-        ]
-
-    def sweep(self, risk: np.ndarray) -> pd.DataFrame:
-        """SzCORE's metrics, indexed by threshold."""
-        rows = {threshold: averaged(self.counts(risk >= threshold)) for threshold in thresholds(risk)}
-        return pd.DataFrame.from_dict(rows, orient="index")
+def sweep(info: pd.DataFrame, risk: np.ndarray, window_s: float) -> pd.DataFrame:
+    """SzCORE's metrics for labelled windows, indexed by threshold. Seizures are runs of ictal windows."""
+    patients = in_order(info)
+    order, sizes = np.concatenate(patients), np.array(list(map(len, patients)))
+    starts, files, risk = info["start"].to_numpy()[order], info["row"].to_numpy()[order], risk[order]
+    axis = np.concatenate([[0], np.cumsum(np.where(np.diff(files) == 0, np.diff(starts), _APART_S + window_s))])
+    windows, begins = axis[:, None] + np.array([0, window_s]), axis[np.cumsum(sizes) - sizes]
+    seizures = united(windows[info["label"].eq(SEIZURE).to_numpy()[order]])
+    rows = {}
+    for threshold in thresholds(risk):
+        counts = quickly_by_event(seizures, windows[risk >= threshold], begins)
+        rows[threshold] = averaged([Counts(*own) for own in np.column_stack([counts, sizes * window_s]).tolist()])
+    return pd.DataFrame.from_dict(rows, orient="index")
 
 
 def choose_threshold(window_s: float, p: np.ndarray, samples: Samples) -> dict[str, float]:
@@ -79,7 +60,7 @@ def choose_threshold(window_s: float, p: np.ndarray, samples: Samples) -> dict[s
         return {"threshold": 0.5, "tuned": 0}
     labelled = samples.y >= 0
     risk, ictal = p[labelled, 1], samples.y[labelled] == 1
-    by_event = Review.of(samples.info[labelled], window_s).sweep(risk)["f1"].fillna(0)
+    by_event = sweep(samples.info[labelled], risk, window_s)["f1"].fillna(0)
     merits = [
         f1 + 2 * np.count_nonzero(risk[ictal] >= threshold) / max(np.count_nonzero(risk >= threshold) + ictal.sum(), 1)
         for threshold, f1 in by_event.items()

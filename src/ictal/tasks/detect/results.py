@@ -14,7 +14,7 @@ from ictal.evaluation.uncertainty import Score
 from ictal.findings import Finding
 from ictal.runs.sections import Chart, Section, Table, line, number, percent, points
 from ictal.tasks.base import Extras
-from ictal.tasks.detect.events import Review, detections
+from ictal.tasks.detect.events import detections, sweep
 from ictal.tasks.results import cell
 from ictal.tasks.study import Study
 from ictal.tasks.timeline.input import PooledWindows
@@ -152,7 +152,7 @@ def _table(patients: dict[int, Patient], lines: list[Timeline], found: dict[str,
 
 def _curve(held_out: Predictions, window_s: float, found: dict[str, Score]) -> Chart:
     labelled = held_out.labelled()
-    curve = Review.of(labelled.info, window_s).sweep(labelled.p[:, 1])
+    curve = sweep(labelled.info, labelled.p[:, 1], window_s)
     rate, chosen = curve["false_alarms_per_24h"], found["false_alarms_per_24h"].value
     # Below the threshold with the most false alarms they merge into fewer, longer ones, which is no gain.
     shown = curve.loc[rate.idxmax() :].round(3)

@@ -87,8 +87,8 @@ def paper_results(study: Study) -> Extras:
     how = (
         f"The protocol took {counted(int(seizures.sum()), 'seizure')} of {counted(len(seizures), 'patient')}: those "
         f"with {settings.paper_monitoring_min:g} min of recording before them and {settings.paper_separation_min:g} "
-        f"min since the previous one. The {settings.occurrence_min:g} min before each onset were set against as many from a "
-        f"random stretch of interictal time. {input.describe()}"
+        f"min since the previous one. The {settings.occurrence_min:g} min before each onset were set against as many "
+        f"from a random stretch of interictal time. {input.describe()}"
     )
     flaws = (
         "Its flaws are kept on purpose: random folds put neighbouring windows on both sides, the preictal class leaves "

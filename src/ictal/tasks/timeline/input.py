@@ -15,7 +15,7 @@ from ictal.errors import counted, listed
 from ictal.evaluation.samples import Samples
 from ictal.findings import Finding
 from ictal.runs.cache import Cache
-from ictal.settings import Settings
+from ictal.settings import Settings, make_settings
 from ictal.tasks.windows import WindowFeatures
 
 FEATURES = (
@@ -69,11 +69,11 @@ class PooledWindows(WindowFeatures):
         supplied = eeg.can_supply(recording, trained)
         if supplied and (self.chosen_channels or len(recording.ch_names) < _MANY_MORE * len(trained.channels)):
             return self
-        own = eeg.harmonise([recording], Settings())[0]
+        own = eeg.harmonise([recording], make_settings())[0]
         if all(map(pair, trained.channels)):
             own = _paired([recording], own) or own
         elif trained.montage == "average":
-            own = eeg.harmonise([recording], Settings(), montage="average")[0]
+            own = eeg.harmonise([recording], make_settings(), montage="average")[0]
         if supplied and len(own.channels) < _MANY_MORE * len(trained.channels):
             return self
         preparation = trained.model_copy(update={"channels": own.channels, "montage": own.montage})
@@ -169,6 +169,6 @@ def _paired(recordings: Sequence[eeg.Recording], own: eeg.Preparation) -> eeg.Pr
     """The bipolar montage, which no reference changes, if the files hold electrodes and it covers enough of them."""
     if all(map(pair, own.channels)):
         return None
-    paired = eeg.harmonise(recordings, Settings(), montage="bipolar")[0]
+    paired = eeg.harmonise(recordings, make_settings(), montage="bipolar")[0]
     enough = len(paired.channels) >= min(_ENOUGH_PAIRS, 0.75 * len(own.channels))
     return paired if paired.montage == "bipolar" and enough else None
