@@ -1,8 +1,7 @@
 """How often Ictal's verdicts are wrong, on simulated tables whose truth is known.
 
-    python benchmarks/verdicts.py [--model NAME] [--cohorts N] [--designs one,many] [--effects null,effect] [--jobs N]
-
 Each cohort goes through the splits, fitting, intervals and test against chance of a study, at their defaults.
+The options are listed by --help.
 """
 
 import argparse
@@ -101,9 +100,9 @@ def as_samples(design, x, y, patient):
     return Samples(pd.DataFrame(x).add_prefix("x"), pd.DataFrame(info), ("no", "yes"))
 
 
-def trial(design, effect, model, seed):
+def trial(design, effect, model, repeats, seed):
     """One cohort's verdict and interval, and the AUC that its final model has on new patients."""
-    rng, settings = np.random.default_rng([seed, effect]), Settings(seed=seed)
+    rng, settings = np.random.default_rng([seed, effect]), Settings(seed=seed, repeats=repeats)
     samples = as_samples(design, *simulate(design, effect, rng, 2 if design.holdout else 1))
     learner = find_model(model).learner(model, settings) if model else Learner("discriminant", Discriminant())
     predictions = cross_validate(learner, samples, standard_splits(samples, settings)[0])
@@ -123,9 +122,10 @@ def trial(design, effect, model, seed):
     }
 
 
-def rates(design, effect, cohorts, model=None):
+def rates(design, effect, cohorts, model=None, repeats=None):
     """The means of ``trial`` over cohorts with the seeds 0, 1, 2, ..."""
-    return pd.DataFrame(parallel_map(partial(trial, design, effect, model), range(cohorts), processes=True)).mean()
+    work = partial(trial, design, effect, model, repeats)
+    return pd.DataFrame(parallel_map(work, range(cohorts), processes=True)).mean()
 
 
 def main():
@@ -135,13 +135,14 @@ def main():
     parser.add_argument("--cohorts", type=int, default=1000, help="per row of each table")
     parser.add_argument("--designs", default=",".join(DESIGNS))
     parser.add_argument("--effects", default="null,effect")
+    parser.add_argument("--repeats", type=int, help="of the folds; by default as in a study")
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
     for kind in options.effects.split(","):
         rows = []
         for design in (DESIGNS[name] for name in options.designs.split(",")):
             with resources(options.jobs):
-                r = rates(design, kind == "effect", options.cohorts, options.model)
+                r = rates(design, kind == "effect", options.cohorts, options.model, options.repeats)
             rows.append([design.title, f"{r.truth:.3f}", f"{r.estimate:.3f}", f"{r.better:.1%}", f"{r.covered:.1%}"])
         print(f"{options.cohorts:,} cohorts per row, {'with an' if kind == 'effect' else 'with no'} effect\n")
         print_table(["Cohort", "True AUC", "Mean estimate", "Better than chance", "Interval holds the truth"], rows)

@@ -47,7 +47,7 @@ class Size:
         return cls(tested["patient"].nunique(), classes if len(classes) > 1 else {}, holdout)
 
     def findings(self, headline: "Score | None") -> list[Finding]:
-        """Too few is under an even chance of showing a useful model, or a result that allows both that and none."""
+        """Too few is where a useful model would often be missed, or where the result allows both that and none."""
         low, high = (headline.low, headline.high) if headline and headline.split != "time" else (None, None)
         undecided = low is not None and high is not None and low <= 0.5 and high >= USEFUL
         inflation = 1 if self.holdout else 2
