@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from scipy.optimize import brentq, minimize_scalar
-from scipy.special import chdtrc, expit, ndtr, ndtri
+from scipy.special import chdtrc, expit, logit, ndtr, ndtri
 
 from ictal.evaluation.uncertainty import holm
 
@@ -13,38 +13,42 @@ _Z = float(ndtri(0.975))
 def odds_ratios(x: pd.DataFrame, y: np.ndarray) -> pd.DataFrame:
     """How the odds of ``y`` = 1 change with each column, from the rows where that column is known.
 
-    Returns a row per column, lowest p first: ``n``; the ``step`` that the ratio refers to (a standard deviation,
-    or the distance between the values of a column that has only two); ``odds_ratio`` with its 95% interval ``low``
-    to ``high``; ``p`` and ``p_holm``. These are the maximum-likelihood estimate and Wald's interval and test,
-    unless the column has ``separated`` the classes. No finite estimate exists then, and Firth's stands in, with
-    the interval and test of the penalised likelihood. Without variation in the column or in ``y``, all is NaN.
+    Returns a row per column, strongest evidence first: ``n``; the ``step`` that the ratio refers to (a standard
+    deviation, or the distance between the values of a column that has only two); the maximum-likelihood
+    ``odds_ratio``; Wald's 95% interval ``low`` to ``high`` and his ``p``; the likelihood-ratio test's ``p_lr``,
+    and that corrected for all tests, ``p_holm``. The order follows ``p_lr``, because Wald's test fades as an effect
+    grows very large (Hauck and Donner 1977).
+
+    Where a column has ``separated`` the classes, no finite estimate exists. Firth's stands in, with the interval
+    and test of the penalised likelihood. Without variation in the column or in ``y``, all is NaN.
     """
     rows = [_odds_ratio(column, np.asarray(y)) for column in x.to_numpy(dtype=float).T]
-    table = pd.DataFrame(rows, x.columns, ["n", "step", "odds_ratio", "low", "high", "p", "separated"])
-    table.insert(6, "p_holm", np.nan)
-    tested = table["p"].notna()
-    table.loc[tested, "p_holm"] = holm(table.loc[tested, "p"].to_numpy(dtype=float))
-    return table.sort_values("p", kind="stable")
+    table = pd.DataFrame(rows, x.columns, ["n", "step", "odds_ratio", "low", "high", "p", "p_lr", "separated"])
+    table.insert(7, "p_holm", np.nan)
+    tested = table["p_lr"].notna()
+    table.loc[tested, "p_holm"] = holm(table.loc[tested, "p_lr"].to_numpy(dtype=float))
+    return table.sort_values("p_lr", kind="stable")
 
 
-def _odds_ratio(values: np.ndarray, y: np.ndarray) -> tuple[int, float, float, float, float, float, bool]:
+def _odds_ratio(values: np.ndarray, y: np.ndarray) -> tuple[float, ...]:
     known = np.isfinite(values)
     values, y = values[known], y[known]
     if len(np.unique(y)) < 2 or np.ptp(values) <= 1e-9 * np.abs(values).max():
-        return len(y), np.nan, np.nan, np.nan, np.nan, np.nan, False
+        return len(y), *[np.nan] * 6, False
     step = np.ptp(values) if len(np.unique(values)) == 2 else values.std(ddof=1)
     z = (values - values.mean()) / step
     ones, zeros = z[y == 1], z[y != 1]
     separated = bool(ones.min() >= zeros.max() or zeros.min() >= ones.max())
-    *logs, p = _firth(z, y) if separated else _wald(z, y)
-    ratio, low, high = np.exp(np.clip(logs, -700, 700))
-    return len(y), step, ratio, low, high, p, separated
+    *logs, p, p_lr = _firth(z, y) if separated else _maximum_likelihood(z, y)
+    return len(y), step, *np.exp(np.clip(logs, -700, 700)), p, p_lr, separated
 
 
-def _wald(z: np.ndarray, y: np.ndarray) -> tuple[float, float, float, float]:
-    coefficients, information = logistic_fit(np.column_stack([np.ones(len(z)), z]), y, np.zeros(2))
+def _maximum_likelihood(z: np.ndarray, y: np.ndarray) -> tuple[float, ...]:
+    design, flat, null = np.column_stack([np.ones(len(z)), z]), np.zeros(2), np.array([logit(y.mean()), 0])
+    coefficients, information = logistic_fit(design, y, flat, null)
     slope, error = coefficients[1], np.sqrt(np.linalg.inv(information)[1, 1])
-    return slope, slope - _Z * error, slope + _Z * error, 2 * ndtr(-abs(slope) / error)
+    gain = log_posterior(coefficients, design, y, flat) - log_posterior(null, design, y, flat)
+    return slope, slope - _Z * error, slope + _Z * error, 2 * ndtr(-abs(slope) / error), chdtrc(1, max(2 * gain, 0))
 
 
 def logistic_fit(
@@ -72,7 +76,7 @@ def log_posterior(coefficients: np.ndarray, design: np.ndarray, y: np.ndarray, p
     return float(y @ logits - np.logaddexp(0, logits).sum() - precision @ coefficients**2 / 2)
 
 
-def _firth(z: np.ndarray, y: np.ndarray) -> tuple[float, float, float, float]:
+def _firth(z: np.ndarray, y: np.ndarray) -> tuple[float, ...]:
     """The likelihood times the root of the information's determinant (Firth 1993; Heinze and Schemper 2002)."""
     # Measured from where the classes meet, the best intercept stays small however steep the slope.
     lower, upper = sorted((z[y == 1], z[y != 1]), key=np.mean)
@@ -98,7 +102,8 @@ def _firth(z: np.ndarray, y: np.ndarray) -> tuple[float, float, float, float]:
         far = next((2.0**power for power in range(20) if above(2.0**power) < 0), np.inf)
         return slope + side * (brentq(above, 0, far) if far < np.inf else far)
 
-    return slope, bound(-1), bound(1), float(chdtrc(1, max(2 * (top - profile(0)), 0)))
+    p = float(chdtrc(1, max(2 * (top - profile(0)), 0)))
+    return slope, bound(-1), bound(1), p, p
 
 
 def net_benefit(y: np.ndarray, p: np.ndarray, thresholds: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """A simulated surgical cohort: wake and sleep EEG, clinical facts, and Engel grades."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -62,10 +63,13 @@ def _write_patient(
 ) -> None:
     patient, gain, rng = job
     awake = Person.draw(rng, channels)
-    asleep = Person(**vars(awake) | {"slope": awake.slope + 0.5, "alpha_uv": 0.0, "theta_uv": 1.5 * awake.theta_uv})
+    # Sleep differs between children in its depth, and in the fast activity that their drugs add.
+    theta_uv, beta_uv = rng.lognormal(np.log([8, 3]), 0.6)
+    asleep = replace(awake, slope=awake.slope + rng.uniform(0.3, 0.9), alpha_uv=0, theta_uv=theta_uv, beta_uv=beta_uv)
     for state, person in ("wake", awake), ("sleep", asleep):
         signal = person.eeg(rng, seconds, sfreq)
         n = signal.shape[1]
+        signal += rng.lognormal(np.log(2), 0.5) * rng.standard_normal(signal.shape, dtype=np.float32)  # muscle tone
         for centre in ("C3", "C4") if state == "sleep" else ():
             signal += np.outer(gain * _SPINDLE_UV * field(channels, centre, 0.7), rhythm(rng, n, sfreq, 11.0, 0.8))
         if seconds >= 60 + _ARTEFACT_S and rng.random() < 0.5:

@@ -58,7 +58,7 @@ def input_columns(x: pd.DataFrame, y: np.ndarray, input_set: int) -> list[str]:
     means = [column for column in x.columns if column.count("__") < 2] or per_channel
     if input_set < 3:
         return per_channel if input_set == 1 and per_channel else means
-    p = odds_ratios(x[means], y)["p"]
+    p = odds_ratios(x[means], y)["p"].sort_values(kind="stable")
     return list(p.index[: max(1, (p < SELECTED_BELOW).sum())])
 
 

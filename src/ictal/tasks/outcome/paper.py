@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import wilcoxon
 
-from ictal.errors import counted, listed
+from ictal.errors import IctalError, counted, listed
 from ictal.evaluation.odds import odds_ratios
 from ictal.evaluation.predictions import Predictions, cross_validate
 from ictal.evaluation.samples import Samples
@@ -20,7 +20,7 @@ from ictal.settings import Settings
 from ictal.tasks.base import Extras
 from ictal.tasks.outcome import networks
 from ictal.tasks.outcome.networks import ARCHITECTURES, NETWORKS, SETS, SPLITS
-from ictal.tasks.outcome.recordings import POWERS, PatientFeatures, channel_means, feature_of, in_words
+from ictal.tasks.outcome.recordings import PatientFeatures, channel_means, in_words, is_power
 from ictal.tasks.outcome.sections import odds_table
 from ictal.tasks.study import Study
 from ictal.tasks.verdict import LEAK
@@ -43,7 +43,7 @@ class PaperFeatures(PatientFeatures):
     def summary(self, windows: pd.DataFrame) -> pd.Series:
         # Z-scoring a channel divides its powers by its variance, and changes none of the other features.
         values = windows.astype(float).mean()
-        powers = [column for column in windows.columns if feature_of(column) in POWERS]
+        powers = [column for column in windows.columns.tolist() if is_power(column)]
         variances = values[[f"{column.rpartition('__')[0]}__hjorth_activity" for column in powers]]
         values[powers] /= variances.where(variances > 0).to_numpy()
         return pd.concat([values, channel_means(values)])
@@ -102,6 +102,8 @@ def paper_extras(study: Study) -> Extras:
     settings = study.settings
     samples, preparation = _paper_samples(study)
     known = samples.take(study.training_rows)
+    if np.bincount(known.y).min() < 2:
+        raise IctalError("The paper's protocol needs two or more training patients with each outcome. Drop --preset.")
     protocol = Protocol.run(known.x, known.y, settings.seed)
     nested = cross_validate(networks.nested_learner(settings.seed, settings.inner_folds), samples, study.splits[0])
     best = protocol.predictions(known)
@@ -115,14 +117,14 @@ def paper_extras(study: Study) -> Extras:
         f"and chosen inside the folds, reach {percent(honest.value)}."
     )
     gap = (
-        "The paper's protocol uses its test patients twice. It selects features on all patients, so that some are "
+        "The protocol uses its test patients twice. It selects features on all patients, so that some are "
         f"selected for fitting the test patients by luck: networks on those features average {percent(by_set[3])}, "
-        f"against {percent(by_set[2])} on all channel means. It then reports the best of 54 networks, as judged on the "
-        f"test patients: the best reads {percent(claimed.value)}, the average one {percent(protocol.performance.mean())}. "
-        "Both steps raise the figure even on pure noise."
+        f"against {percent(by_set[2])} on all channel means. It then reports the best of 54 networks, as judged on "
+        f"the test patients: the best reads {percent(claimed.value)}, the average one "
+        f"{percent(protocol.performance.mean())}. Both steps raise the figure even on pure noise."
     )
     serious = (claimed.value or 0) - (honest.value or 0) >= LEAK
-    message = f"{summary} It selects features and the best of 54 networks with its test patients in view: do not quote its figure."
+    message = f"{summary} The protocol selects features and networks with its test patients in view: do not quote it."
     shown = {"Paper's protocol: best of 54": claimed, "Same, chosen inside the folds": honest}
     shown |= {f"Primary model ({study.name})": s for s in [study.find("balanced_accuracy")] if s}
     values, low, high = ([getattr(score, part) for score in shown.values()] for part in ("value", "low", "high"))
@@ -134,9 +136,9 @@ def paper_extras(study: Study) -> Extras:
         findings=[Finding("leaky_selection", message, serious)],
         summary=[] if serious else [summary],
         sections=[
-            Section("The paper's protocol, and why it reads high", [summary, gap], [chart]),
+            Section("The paper's protocol, and why it can read high", [summary, gap], [chart]),
             _selection_section(protocol, odds, preparation),
-            _network_section(protocol, records, samples.classes),
+            _network_section(protocol, records, known),
         ],
         methods=[
             f"For comparison, the paper's 54 networks were trained on {SPLITS} random 70/15/15 splits, and again with "
@@ -175,15 +177,14 @@ def _paper_samples(study: Study) -> tuple[Samples, str]:
 def _selection_section(protocol: Protocol, odds: pd.DataFrame, preparation: str) -> Section:
     names = listed(map(in_words, protocol.selected), 30)
     if (odds["p"] < networks.SELECTED_BELOW).any():
-        text = (
-            f"Set 3 holds the {counted(len(protocol.selected), 'feature')} with an uncorrected p under 0.05: {names}."
-        )
+        text = f"Set 3 holds the {counted(len(protocol.selected), 'feature')} with a Wald p under 0.05: {names}."
     else:
-        text = f"No feature has an uncorrected p under 0.05, so set 3 holds the one with the lowest: {names}."
+        text = f"No feature has a Wald p under 0.05, so set 3 holds the one with the lowest: {names}."
     return Section("The paper's selection of features", [preparation, text], tables=[odds_table(odds)])
 
 
-def _network_section(protocol: Protocol, records: list[dict], classes: tuple[str, ...]) -> Section:
+def _network_section(protocol: Protocol, records: list[dict], samples: Samples) -> Section:
+    classes, tested = samples.classes, np.bincount(samples.y[protocol.folds[0].test])
     scores, matrices = protocol.performance, protocol.matrices
     means = scores.mean(axis=0)
 
@@ -200,14 +201,14 @@ def _network_section(protocol: Protocol, records: list[dict], classes: tuple[str
     ]
     columns = ["Set", "Architecture", "Topology", "Units", "P (%)", "Sensitivity (%)", "Specificity (%)", "MSE"]
     caption = (
-        f"The paper's Table 1: mean ± SD over {SPLITS} splits. The Wilcoxon signed-rank tests are uncorrected and treat "
-        "splits that share patients as independent, as in the paper, so their p is too small."
+        f"The paper's Table 1: mean ± SD over {SPLITS} splits. The Wilcoxon signed-rank tests are uncorrected and "
+        "treat splits that share patients as independent, as in the paper, so their p is too small."
     )
     groups = {f"Set {s}": s == _OF_SET for s in SETS} | {f"Topology {t}": t == _OF_TOPOLOGY for t in "AB"}
     pairs = [pair for pair in combinations(groups, 2) if pair[0][0] == pair[1][0]]
     tests = [
         [
-            f"{a} against {b.lower().replace('topology b', 'B')}",
+            f"{a} against {b.split()[-1]}",
             " and ".join(percent(means[groups[name]].mean(), 1) for name in (a, b)),
             " and ".join(number(protocol.mse[groups[name]].mean(), 3) for name in (a, b)),
             p_value(_wilcoxon(*(scores[:, groups[name]].mean(axis=1) for name in (a, b)))),
@@ -233,14 +234,14 @@ def _network_section(protocol: Protocol, records: list[dict], classes: tuple[str
     ]
     for s in SETS:
         k = int(np.where(s == _OF_SET, means, -1).argmax())
-        mark = matrix(classes, classes, (100 * matrices[:, k].mean(axis=0)).round(1))
+        mark = matrix(classes, classes, (tested[:, None] * matrices[:, k].mean(axis=0)).round(1))
         charts.append(
             Chart(
                 f"Best of set {s}",
                 [mark],
                 "Predicted",
                 "True",
-                caption=f"Mean confusion matrix, in percent: {NETWORKS[k]}.",
+                caption=f"Mean confusion matrix: {NETWORKS[k]}.",
             )
         )
     text = f"The best network was {NETWORKS[protocol.best]}, with P = {spread(scores[:, protocol.best])}%."

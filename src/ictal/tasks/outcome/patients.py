@@ -97,7 +97,7 @@ def with_states(cohort: Cohort) -> Cohort:
 
 
 def patients_from_paths(cohort: Cohort) -> Cohort:
-    """For a bare folder: ``p1_wake.edf`` and ``p1_sleep.edf``, or ``p1/wake.edf`` and ``p1/sleep.edf``, are one patient."""
+    """In a bare folder, ``p1_wake.edf`` and ``p1_sleep.edf`` are one patient, as are ``p1/wake.edf`` and its like."""
     paths = cohort.table["path"]
     if "patient" in cohort.table or len(paths) < 2 or paths.map(_state_in_path).isna().any():
         return cohort

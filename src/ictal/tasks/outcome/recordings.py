@@ -1,7 +1,7 @@
 """A patient's EEG as model input: the features of a minute of each state."""
 
 from dataclasses import asdict, dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from ictal.tasks.outcome.patients import people
 from ictal.tasks.windows import WindowFeatures
 
 ANY_STATE = "eeg"
-POWERS = ("abs_pow_freq_bands", "total_power", "hjorth_activity")
+_POWERS = ("abs_pow_freq_bands", "total_power", "hjorth_activity")
 _MUCH_ARTEFACT = 0.2
 
 Interval = tuple[float, float]
@@ -70,10 +70,11 @@ class PatientFeatures(WindowFeatures):
 
     def summary(self, windows: pd.DataFrame) -> pd.Series:
         """The median over windows, then the mean over channels. Powers are in log10 µV²."""
-        values = windows.median().astype(float)
-        power = np.array([feature_of(column) in POWERS for column in windows.columns])
-        values[power] = np.log10(values[power].where(values[power] > 0))
-        return channel_means(values)
+        values = windows.to_numpy(dtype=float)
+        values = np.median(values, axis=0) if np.isfinite(values).all() else windows.median().to_numpy(float, copy=True)
+        power = np.array([is_power(column) for column in windows.columns.tolist()])
+        values[power] = np.log10(np.where(values > 0, values, np.nan)[power])
+        return channel_means(pd.Series(values, windows.columns))
 
     def describe(self) -> str:
         states = "" if self.states == (ANY_STATE,) else f" of {' and of '.join(self.states)}"
@@ -170,13 +171,14 @@ def _overlap(a: Used, b: Used) -> bool:
     return a.path == b.path and a.excerpt.start_s < b.excerpt.end_s and b.excerpt.start_s < a.excerpt.end_s
 
 
-def feature_of(column: str) -> str:
+@lru_cache(maxsize=2**14)
+def is_power(column: str) -> bool:
     parsed = features.parse_column(column)
-    return parsed[1] if parsed else ""
+    return bool(parsed and parsed[1] in _POWERS)
 
 
 def channel_means(values: pd.Series) -> pd.Series:
-    return values.groupby([column.rpartition("__")[2] for column in values.index], sort=False).mean()
+    return values.groupby(np.array([column.rpartition("__")[2] for column in values.index.tolist()]), sort=False).mean()
 
 
 def in_words(column: str) -> str:

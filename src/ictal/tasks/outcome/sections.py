@@ -58,7 +58,8 @@ def odds_extras(study: Study) -> Extras:
             Section("Odds ratios", [summary, text], [chart] if len(shown) else [], [odds_table(odds, covariates)])
         ],
         methods=[
-            "Odds ratios came from univariable logistic regression (Firth's under separation), with Holm's correction."
+            "Odds ratios came from univariable logistic regression (Firth's under separation), with Holm's correction "
+            "of the likelihood-ratio tests."
         ],
         details={"odds_ratios": odds.reset_index(names="predictor").to_dict("records")},
     )
@@ -78,13 +79,17 @@ def odds_table(odds: pd.DataFrame, numbers: Container[str] = ()) -> Table:
             row.n,
             step(row.Index, row.step),
             bracketed(row.odds_ratio, row.low, row.high) + (" †" if row.separated else ""),
-            *(p_value(p).removeprefix("p ").removeprefix("= ") for p in (row.p, row.p_holm)),
+            *(p_value(p).removeprefix("p ").removeprefix("= ") for p in (row.p, row.p_lr, row.p_holm)),
         ]
         for row in odds.itertuples()
     ]
-    caption = "Measurements are per standard deviation (SD); patients without a value are left out of its row."
+    caption = (
+        "EEG features are per standard deviation (SD). Patients without a value are left out of its row. The order "
+        "and the correction follow the likelihood-ratio (LR) test, since Wald's fails for very large effects."
+    )
     caption += " † Perfect separation: Firth's estimate." if odds["separated"].any() else ""
-    return Table(["Predictor", "Patients", "Per", "Odds ratio (95% interval)", "p", "p, Holm-corrected"], rows, caption)
+    columns = ["Predictor", "Patients", "Per", "Odds ratio (95% interval)", "p (Wald)", "p (LR)", "p (Holm)"]
+    return Table(columns, rows, caption)
 
 
 def added_value(study: Study) -> Extras:
@@ -106,9 +111,10 @@ def added_value(study: Study) -> Extras:
         verdict = "The EEG adds to" if gain.difference > 0 else "The EEG only adds noise to"
     summary = (
         f"{verdict} the clinical covariates: with it the AUC goes from {number(aucs[0].value)} to "
-        f"{number(study.headline.value)}, a change of {bracketed(gain.difference, gain.low, gain.high)}, {p_value(gain.p)}."
+        f"{number(study.headline.value)}, a change of {bracketed(gain.difference, gain.low, gain.high)}, "
+        f"{p_value(gain.p)}."
     )
-    text = f"The covariates are {listed(covariates, 30)}. All three models met the same folds; the test is paired by patient."
+    text = f"The covariates are {listed(covariates, 30)}. All met the same folds; the test is paired by patient."
     found = {"Covariates alone": aucs[0], "EEG alone": aucs[1], "Both": study.headline}
     section = Section(
         "Does the EEG add anything?", [summary, text], [auc_chart("", found, ["muted", "muted", "honest"], "full")]
@@ -167,8 +173,9 @@ def excerpt_extras(study: Study) -> Extras:
     ]
     given = sum(used.given for _, used in every)
     text = (
-        f"The cohort gave the interval for {counted(given, 'recording')}, and Ictal chose it for {len(every) - given:,}. "
-        f"{RULES} The rules know neither sleep stages nor spikes: to set an interval, add start_s and end_s."
+        f"The cohort gave the interval for {counted(given, 'recording')}, and Ictal chose it for "
+        f"{len(every) - given:,}. {RULES} The rules know neither sleep stages nor spikes: to set an interval, add "
+        "the columns `start_s` and `end_s`."
     )
     table = Table(["Patient", "State", "Recording", "Interval", "Choice", "Artefact"], rows)
     records = [
