@@ -3,13 +3,14 @@
     python benchmarks/features.py [DATA_FOLDER] [each sizes sets threads export compile] [FEATURE ...]
 
 Name parts or features to run only those. Ictal's times are of `extract`, table included; a peer's are of its
-bare function.
+bare function. They are processor time, which other programs disturb less, except where threads are compared.
 """
 
 import os
 import subprocess
 import sys
 import tempfile
+import time
 import warnings
 from functools import cache, partial
 from inspect import signature
@@ -18,7 +19,7 @@ from pathlib import Path
 import edfio
 import numpy as np
 from threadpoolctl import threadpool_limits
-from timing import best_of, data_folder, print_table, timed
+from timing import best_of, data_folder, print_table
 
 import ictal
 from ictal.features import SETS, extract
@@ -30,6 +31,17 @@ USUAL = (22, 1280)
 SIZES = [(2, 512), (8, 2560), (64, 256)]
 BUDGET_S = 0.15
 UNIVARIATE = [name for name in SETS["forecast"][:24] if name != "spect_slope"]  # which crashes in mne-features
+
+
+def cpu_seconds(function, repeats=1):
+    """The least processor time of several calls."""
+
+    def once():
+        start = time.process_time()
+        function()
+        return time.process_time() - start
+
+    return min(once() for _ in range(repeats))
 
 
 @cache
@@ -44,7 +56,9 @@ def windows(size):
     """Up to 2,000 windows from random places in the clips. More than 22 channels span several clips."""
     n_channels, n_times = size
     rows = np.tile(clips().reshape(-1, 2560), (2, 1))
-    starts = np.random.default_rng(0).integers(2561 - n_times, size=2000)
+    starts = np.random.default_rng(0).integers(
+        2561 - n_times, size=2000 if size == USUAL else min(2000, 10**7 // n_channels // n_times)
+    )
     return np.array([rows[22 * (i % 8) :][:n_channels, start : start + n_times] for i, start in enumerate(starts)])
 
 
@@ -105,7 +119,7 @@ def peer_seconds(name, library, size):
     function(x[0, :2])
     total = count = 0
     while total < BUDGET_S and count < len(x):
-        total, count = total + timed(partial(function, x[count]))[0], count + 1
+        total, count = total + cpu_seconds(partial(function, x[count])), count + 1
     return total / count
 
 
@@ -117,9 +131,9 @@ def own_seconds(features, size):
     """For a single window, and per window of many."""
     run = partial(extract, sfreq=SFREQ, features=features, jobs=1)
     x = windows(size)
-    single = best_of(lambda: run(x[:1]), 5)
-    many = x[: int(np.clip(BUDGET_S / (timed(lambda: run(x[:16]))[0] / 16), 16, len(x)))]
-    return single, best_of(lambda: run(many), 2) / len(many)
+    single = cpu_seconds(lambda: run(x[:1]), 5)
+    many = x[: int(np.clip(BUDGET_S / (cpu_seconds(lambda: run(x[:16])) / 16), 16, len(x)))]
+    return single, cpu_seconds(lambda: run(many), 2) / len(many)
 
 
 def ms(seconds):
@@ -203,8 +217,8 @@ def export(_):
                 edfio.Edf(
                     [edfio.EdfSignal(row, SFREQ, label=name, physical_dimension="uV") for row, name in signals]
                 ).write(source)
-            own = best_of(partial(ictal.export_features, source, target, features=names, window=5, jobs=1), 2)
-            peer = timed(partial(with_mne, source, target))[0] if names == UNIVARIATE else None
+            own = cpu_seconds(partial(ictal.export_features, source, target, features=names, window=5, jobs=1), 2)
+            peer = cpu_seconds(partial(with_mne, source, target)) if names == UNIVARIATE else None
             rows.append([label, minutes, f"{own:.2f}", ratio(60 * minutes, own), ratio(peer, own)])
     print_table(["EDF to Parquet", "Minutes of EEG", "Ictal, s", "Against real time", "Against MNE"], rows)
 
@@ -217,7 +231,11 @@ def first_use(_):
         with tempfile.TemporaryDirectory() as folder:
             environment = os.environ | {"NUMBA_CACHE_DIR": folder}
             run = partial(subprocess.run, [sys.executable, "-c", code], env=environment, check=True)
-            rows.append([f"`{name}`", f"{timed(run)[0]:.1f}", f"{timed(run)[0]:.1f}"])
+            spent = [sum(os.times()[2:4])]
+            for _ in range(2):
+                run()
+                spent.append(sum(os.times()[2:4]))
+            rows.append([f"`{name}`", *(f"{seconds:.1f}" for seconds in np.diff(spent))])
     print_table(["Set", "First use, s", "Later, s"], rows)
 
 

@@ -104,14 +104,15 @@ def _subtract_chord(x: Array, out: Array) -> None:
 
 @kernel
 def _quadratic_forms(parts: Array, weights: Array, out: Array) -> None:
-    terms = np.empty(weights.shape[1:])
+    n_bins = weights.shape[2]
+    terms = np.empty((3, n_bins))
     for row in range(len(parts)):
-        for k in range(terms.shape[1]):
+        for k in range(n_bins):
             re, im = parts[row, 2 * k], parts[row, 2 * k + 1]
             terms[0, k], terms[1, k], terms[2, k] = re * re, im * im, re * im
         for band in range(len(weights)):
             total = 0.0
             for kind in range(3):
-                for k in range(terms.shape[1]):
+                for k in range(n_bins):
                     total += weights[band, kind, k] * terms[kind, k]
             out[band, row] = max(total, 0.0)

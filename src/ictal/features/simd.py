@@ -30,7 +30,8 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), lanes.width))
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, start: Any, vector_type: Any) -> Any:
+def _address(context: Any, builder: Any, array_type: Any, values: Any, vector_type: Any) -> Any:
+    array, start = values[:2]
     data = context.make_array(array_type)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [start]), vector_type.as_pointer())
 
@@ -41,7 +42,7 @@ def load(_: Any, array: Any, start: Any, width: Any) -> Any:
     lanes = Lanes(array.dtype, width.width if isinstance(width, Lanes) else width.literal_value)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, *values[:2], context.get_value_type(lanes)), align=1)
+        return builder.load(_address(context, builder, array, values, context.get_value_type(lanes)), align=1)
 
     return lanes(array, types.intp, width), emit
 
@@ -49,7 +50,7 @@ def load(_: Any, array: Any, start: Any, width: Any) -> Any:
 @intrinsic
 def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, array, *values[:2], values[2].type), align=1)
+        builder.store(values[2], _address(context, builder, array, values, values[2].type), align=1)
 
     return types.none(array, types.intp, lanes), emit
 

@@ -54,7 +54,8 @@ def _checked(function: Callable[..., Any], key: str, value: Any) -> Any:
     known = dict(list(signature(function).parameters.items())[1:])
     if not known:
         raise IctalError(f"{name} has no parameters, but was given {key}. Leave it out.")
-    adapter = TypeAdapter(choose(f"parameter of {name}", key, known).annotation, config=ConfigDict(allow_inf_nan=False))
+    parameter = choose(f"parameter of {name}", key, known)
+    adapter = TypeAdapter(parameter.annotation, config=ConfigDict(allow_inf_nan=False))
     try:
         return adapter.validate_python(value.tolist() if isinstance(value, np.ndarray | np.generic) else value)
     except ValidationError as error:

@@ -62,7 +62,7 @@ def _each_band(
     labels: tuple[str, ...],
     statistics: Callable[[str, Array], tuple],
 ) -> Named:
-    named = {}
+    named: Named = {}
     for name, band in _sub_bands(batch, wavelet, levels).items():
         values = [batch.undefined()] * len(labels) if band is None else statistics(name, band)
         named |= {f"{name}_{label}": value for label, value in zip(labels, values, strict=True)}
