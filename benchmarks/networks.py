@@ -9,6 +9,8 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +28,7 @@ from ictal.models.networks.architectures import Deep
 from ictal.models.networks.training import Recipe, Trainer, repeatable
 from ictal.parallel import resources
 from ictal.runs.cache import Cache
-from ictal.runs.sections import number, p_value, percent, with_interval
+from ictal.runs.sections import number, p_value, with_interval
 from ictal.settings import Settings
 from ictal.tasks.screen.signals import PreparedSignals
 
@@ -38,7 +40,7 @@ class LiteralDeep(Deep):
     """The same weights as the paper runs them: two first convolutions, and dilations in place of strides."""
 
     def features(self, x, noise=None):
-        filtered = F.conv2d(x.transpose(1, 2)[:, None], self.temporal.weight[:, None], self.temporal.bias)
+        filtered = F.conv2d(self.image(x).transpose(1, 2), self.temporal.weight[:, None], self.temporal.bias)
         x = F.conv2d(filtered, self.spatial.permute(0, 2, 1)[..., None])
         for block, norm in enumerate(self.norms):
             if block:
@@ -60,6 +62,7 @@ def speed(folder, epochs=12):
         net, wide = kind(signals[0].channels, 2), kind([str(n) for n in range(21)], 2)
         for one in (net, wide):
             one.initialise(np.random.default_rng(0))
+            one.compresses = True
         with resources(1), repeatable():
             trainer = Trainer(net, signals[:100], y[:100], recipe)
             seconds = [timed(lambda t=trainer: t.epoch(np.arange(100)))[0] for _ in range(epochs)]
@@ -142,15 +145,15 @@ def sites(folder):
 
 
 def real(folder):
-    """Whole default studies of guinea-bissau, each from an empty cache."""
+    """Whole studies of guinea-bissau without triage, each from an empty cache."""
     rows = []
     for name in MODELS:
         Cache.default().clear()
-        seconds, run = timed(lambda name=name: _study(folder, data_folder() / "guinea-bissau", models=name))
-        triage = run.scores.set_index("metric")["value"]
-        shares = (percent(triage[metric]) for metric in ("triage_skipped", "triage_sensitivity"))
-        rows.append((name, _cell(run.headline), *shares, f"{seconds:.0f}"))
-    print_table(["Model", "AUC", "Skipped by triage", "Sensitivity of triage", "Seconds"], rows)
+        study = partial(_study, folder, data_folder() / "guinea-bissau", models=name, wanted_sensitivity=0, jobs=1)
+        before = time.process_time()
+        run = study()
+        rows.append((name, _cell(run.headline), f"{time.process_time() - before:.0f}"))
+    print_table(["Model", "AUC", "Seconds of one core"], rows)
 
 
 def _study(folder, data, **settings):

@@ -32,7 +32,9 @@ class ScreeningSettings(Group):
     batch_size: int | None = Field(
         None, ge=2, le=4096, description="Crops in a training step; by default 32, in the preset 64."
     )
-    learning_rate: float = Field(1e-3, gt=0, le=1, description="Adam's step size for networks.")
+    learning_rate: float | None = Field(
+        None, gt=0, le=1, description="Adam's step size for networks: 0.003; 0.001 in fine-tuning and in the preset."
+    )
 
     @model_validator(mode="after")
     def _only_screen_fine_tunes(self) -> Self:

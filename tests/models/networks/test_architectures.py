@@ -113,3 +113,9 @@ def test_dropout_zeroes_half_and_keeps_the_mean():
     ratio = (net.features(x, np.random.default_rng(0)) / net.features(x)).detach()
     assert set(ratio.unique().tolist()) == {0, 2}
     assert ratio.mean() == pytest.approx(1, abs=0.02)
+
+
+def test_compression_is_the_inverse_hyperbolic_sine():
+    net, x = built(nets.Shallow), 30 * noise(1, 50, 21)
+    net.compresses = True
+    torch.testing.assert_close(net.image(x)[:, :, 0].transpose(1, 2), 2 * torch.asinh(x / 2))

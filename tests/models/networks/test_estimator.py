@@ -20,13 +20,13 @@ NETWORKS = ["shallow", "deep", "chrononet", "hybrid"]
 
 
 def quick(architecture="shallow", **changes):
-    return Network(architecture, **{"epochs": 2, "batch_size": 8, "least_steps": 1, "device": "cpu"} | changes)
+    return Network(architecture, **{"epochs": 2, "batch_size": 8, "device": "cpu"} | changes)
 
 
 @pytest.mark.parametrize("architecture", NETWORKS)
 def test_each_network_learns_a_planted_rhythm(cohort, architecture):
     x, y = cohort(80)
-    network = quick(architecture, epochs=3, learning_rate=3e-3).fit(x[:40], y[:40])
+    network = quick(architecture, epochs=3).fit(x[:40], y[:40])
     assert roc_auc_score(y[40:], network.predict_proba(x[40:])[:, 1]) > 0.95
     assert (network.predict(x[40:]) == y[40:]).mean() > 0.8
 
@@ -93,18 +93,20 @@ class Scripted(Trainer):
 
 
 @pytest.mark.parametrize(
-    ("monitor", "results", "epochs", "steps_kept"),
+    ("paper", "results", "epochs", "steps_kept"),
     [
-        ("loss", [(0.9, 0), (0.7, 0), (0.5, 0.5), (0.6, 0), (0.8, 0), (0.4, 0), (0.3, 0)], [18] * 5 + [20] * 2, 5),
-        ("accuracy", [(0.9, 0), (0.7, 0.5), (0.5, 0.5), (0.8, 0)], [18] * 3 + [20], 2),
+        # The loss decides, from the fifth epoch on, and the second phase stops at the training loss of 0.3.
+        (False, [(loss, 0) for loss in (0.1, 0.9, 0.9, 0.9, 0.7, 0.5, 0.6, 0.8, 0.4, 0.3)], [18] * 8 + [20] * 2, 8),
+        # Accuracy decides, and the second phase is no longer than the first.
+        (True, [(0.9, 0), (0.7, 0.5), (0.5, 0.5), (0.8, 0)], [18] * 3 + [20], 2),
     ],
 )
-def test_the_second_phase_resumes_from_the_best_epoch_on_everyone(monitor, results, epochs, steps_kept):
+def test_the_second_phase_resumes_from_the_best_epoch_on_everyone(paper, results, epochs, steps_kept):
     from ictal.models.networks.architectures import Minutes
 
     net = Minutes(2)
     net.initialise(np.random.default_rng(0))
-    trainer = Scripted(net, [], np.arange(20) % 2, Recipe(1, 1, 8, epochs=9, patience=2, monitor=monitor))
+    trainer = Scripted(net, [], np.arange(20) % 2, Recipe(1, 1, 8, epochs=20, patience=2, paper=paper))
     trainer.trained, trainer.results = [], iter(results)
     trainer.run(np.arange(20))
     assert trainer.trained == epochs

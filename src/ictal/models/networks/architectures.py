@@ -26,6 +26,7 @@ class Net(nn.Module):
     """
 
     reach = 1
+    compresses = False
     by_input: tuple[str, ...] = ()
 
     def __init__(self, inputs: Sequence[str], width: int, classes: int) -> None:
@@ -51,6 +52,14 @@ class Net(nn.Module):
     def constrain(self) -> None:
         """Called after each training step."""
 
+    def image(self, x: Tensor) -> Tensor:
+        """The input of the first convolution. Compressed, it is linear up to about 20 µV and logarithmic beyond,
+        so that one artefact does not drown out the rest of its batch."""
+        if self.compresses:
+            size = x.abs() / 2
+            x = 2 * (size + (size * size + 1).sqrt()).log().copysign(x)  # 2 asinh(x / 2), but vectorised
+        return _as_image(x)
+
 
 class ConvNet(Net):
     """Begins with a convolution across time and one across channels, and keeps its filters to a maximum norm."""
@@ -66,7 +75,7 @@ class ConvNet(Net):
         """Nothing lies between the two convolutions, so their kernels are multiplied and applied once."""
         kernel = self.spatial @ self.temporal.weight[:, 0]
         bias = (self.spatial @ self.temporal.bias).sum(dim=1)
-        return F.conv2d(_as_image(x), kernel[:, :, None], bias, (1, stride))
+        return F.conv2d(self.image(x), kernel[:, :, None], bias, (1, stride))
 
     def constrain(self) -> None:
         for name, weight in self.named_parameters():
@@ -130,7 +139,7 @@ class ChronoNet(Net):
         self.grus = nn.ModuleList(nn.GRU(width, 32, batch_first=True) for width in (96, 32, 64, 96))
 
     def features(self, x: Tensor, noise: Noise = None) -> Tensor:
-        x = _as_image(x @ self.montage)
+        x = self.image(x @ self.montage)
         for block in self.blocks:
             x = torch.cat([branch(x) for branch in block], dim=1).relu()
         outputs: list[Tensor] = []

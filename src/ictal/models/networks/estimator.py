@@ -10,12 +10,10 @@ from ictal.errors import require
 
 
 class Network(ClassifierMixin, BaseEstimator):
-    """Classifies the ``Signal`` in each row of the column ``signal``. The defaults are Ictal's recipe.
+    """Classifies the ``Signal`` in each row of the column ``signal``.
 
-    ``monitor`` is ``loss`` or ``accuracy``. ``averaged`` keeps a running average of the weights in place of the
-    last step's. An epoch draws as many new crops from each recording as the usual one holds, up to ``most_crops``, or more if that gives fewer
-    than ``least_steps`` steps. ``start`` is another network's ``learned()``, to
-    fine-tune; ``fit`` lets go of it, so that a saved model holds only its own weights.
+    ``paper`` leaves out what Ictal adds to the published recipe (see docs/networks.md). ``start`` is another
+    network's ``learned()``, to fine-tune; ``fit`` lets go of it, so that a saved model holds only its own weights.
     """
 
     def __init__(
@@ -26,16 +24,12 @@ class Network(ClassifierMixin, BaseEstimator):
         batch_size: int = 32,
         epochs: int = 35,
         patience: int = 5,
-        learning_rate: float = 1e-3,
+        learning_rate: float = 3e-3,
         class_weight: str | None = "balanced",
-        monitor: str = "loss",
-        averaged: bool = True,
-        most_crops: int | None = 8,
-        least_steps: int = 8,
+        paper: bool = False,
         start: dict[str, Any] | None = None,
         device: str = "auto",
         random_state: int = 0,
-        trial: Any = None,
     ) -> None:
         self.architecture = architecture
         self.crop_s = crop_s
@@ -44,14 +38,10 @@ class Network(ClassifierMixin, BaseEstimator):
         self.patience = patience
         self.learning_rate = learning_rate
         self.class_weight = class_weight
-        self.monitor = monitor
-        self.averaged = averaged
-        self.most_crops = most_crops
-        self.least_steps = least_steps
+        self.paper = paper
         self.start = start
         self.device = device
         self.random_state = random_state
-        self.trial = trial
 
     def fit(self, x: pd.DataFrame, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         """``groups`` are the patients, whom the validation split keeps whole."""

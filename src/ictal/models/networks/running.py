@@ -19,6 +19,8 @@ from ictal.parallel import parallel_map
 if TYPE_CHECKING:
     from ictal.models.networks.estimator import Network
 
+MOST_CROPS = 8  # from one recording in an epoch; each epoch draws anew from all of it
+LEAST_STEPS = 8  # in an epoch, for which a small cohort gives more crops
 _SEQUENCE_MINUTES = 20  # the longest that the hybrid's LSTM is trained on
 _PIECES_AT_ONCE = 4
 
@@ -31,6 +33,7 @@ class Stages(nn.ModuleDict):
         super().__init__({"signal": ARCHITECTURES[network.architecture](channels, classes)})
         if network.architecture == "hybrid":
             self["minutes"] = Minutes(classes)
+        self["signal"].compresses = not network.paper
         self.inputs = self["signal"].inputs
         for net in self.values():
             net.initialise(np.random.default_rng(network.random_state))
@@ -66,10 +69,11 @@ def train(
 
     def fit(stage: str, sources: Sequence[Source], length: int) -> None:
         usual = int(np.median([samples_in(source) for source in sources]))
-        length = max(min(length, usual), stages[stage].reach + (stage == "signal") * 99)
-        crops = min(round(usual / length), network.most_crops or usual)
-        crops = max(crops, -(-network.least_steps * network.batch_size // len(sources)))
-        trainer = Trainer(stages[stage], sources, y, _recipe(network, length, crops))
+        length = max(min(length, usual), stages[stage].reach)
+        crops = round(usual / length)
+        if not network.paper:
+            crops = max(min(crops, MOST_CROPS), -(-LEAST_STEPS * network.batch_size // len(sources)))
+        trainer = Trainer(stages[stage], sources, y, _recipe(network, length, max(crops, 1)))
         history[stage] = trainer.run(groups)
         stages[stage] = trainer.model
 
@@ -100,10 +104,8 @@ def _recipe(network: "Network", length: int, crops: int) -> Recipe:
         network.patience,
         network.learning_rate,
         network.class_weight == "balanced",
-        network.monitor,
-        network.averaged,
+        network.paper,
         network.random_state,
-        **network.trial or {},
     )
 
 

@@ -11,32 +11,29 @@ import torch
 from torch import Tensor
 
 from ictal.evaluation.splits import grouped_folds
-from ictal.models.networks.architectures import Net, Norm
+from ictal.models.networks.architectures import Net, Noise, Norm
 from ictal.models.networks.signals import Crop, Source, crops_at, load
 from ictal.parallel import parallel_map
 
 SHARD = 16  # crops that one thread takes from a batch, and that batch norm sees together
 VALIDATION_FOLDS = 10
+LEAST_EPOCHS = 5  # before these, a few validation patients say more about their luck than about the network
 _MEASURED_SAMPLES = 2**17  # that batch norm takes its statistics from
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """``length`` is a crop's, and an epoch takes ``crops`` from each source."""
+    """``length`` is a crop's, and an epoch takes ``crops`` from each source. The rest is as in ``Network``."""
 
     length: int
     crops: int
     batch_size: int
     epochs: int
     patience: int = 5
-    learning_rate: float = 1e-3
+    learning_rate: float = 3e-3
     balanced: bool = True
-    monitor: str = "loss"
-    averaged: bool = True
+    paper: bool = False
     seed: int = 0
-    flip: bool = False
-    gain: float = 0.0
-    vfolds: int = 10
 
 
 @contextmanager
@@ -56,10 +53,10 @@ def tensor(net: Net, sources: Sequence[Source], crops: Sequence[Crop], length: i
     return torch.from_numpy(load(sources, crops, length)).to(net.classifier.weight.device)
 
 
-def validation_rows(y: np.ndarray, groups: np.ndarray, seed: int, folds: int = 10) -> np.ndarray:
+def validation_rows(y: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:
     """A tenth of the patients, with one of each class if need be; none if that would leave a class untrained."""
     rarest = min(len(set(groups[y == label])) for label in np.unique(y))
-    fold = grouped_folds(y, groups, min(folds, rarest), seed)[0]
+    fold = grouped_folds(y, groups, min(VALIDATION_FOLDS, rarest), seed)[0]
     return fold.test if len(np.unique(y[fold.train])) == len(np.unique(y)) else fold.test[:0]
 
 
@@ -80,17 +77,18 @@ class Trainer:
         """Train until the validation patients stop improving, go back to the best epoch, then add them to the
         training set and go on until their loss is as low as the others' was. Returns each epoch's losses."""
         everyone, recipe = np.arange(len(self.y)), self.recipe
-        held = validation_rows(self.y, groups, recipe.seed, recipe.vfolds)
-        if not len(held):
-            return {"training": [self.epoch(everyone) for _ in range(recipe.epochs)], "validation": [], "merged": []}
-        rest = np.setdiff1d(everyone, held)
+        held = validation_rows(self.y, groups, recipe.seed)
         history: dict[str, list[float]] = {"training": [], "validation": [], "merged": []}
+        if not len(held):
+            return history | {"training": [self.epoch(everyone) for _ in range(recipe.epochs)]}
+        rest = np.setdiff1d(everyone, held)
         best, best_epoch, kept = (np.inf, np.inf), 0, self._state()
         for epoch in range(1, recipe.epochs + 1):
             history["training"].append(self.epoch(rest))
             loss, errors = self.judge(held, recipe.crops)
             history["validation"].append(loss)
-            if (result := (errors if recipe.monitor == "accuracy" else 0, loss)) < best:
+            result = (errors if recipe.paper else 0, loss)
+            if result < best or (epoch <= LEAST_EPOCHS and not recipe.paper):
                 best, best_epoch, kept = result, epoch, self._state()
             elif epoch - best_epoch >= recipe.patience:
                 break
@@ -140,8 +138,8 @@ class Trainer:
         self.optimiser.step()
         self.net.constrain()
         self.steps += 1
-        # Weights count in proportion to the cube of their step's number (Shamir and Zhang 2013).
-        share = 4 / (self.steps + 3) if self.recipe.averaged else 1.0
+        # Weights count in proportion to the cube of their step's number, so the random start is soon forgotten.
+        share = 1.0 if self.recipe.paper else 4 / (self.steps + 3)
         for average, weight in zip(self.model.parameters(), self.weights, strict=True):
             average.data.lerp_(weight.data, share)
         return loss
@@ -150,14 +148,7 @@ class Trainer:
         crops, noise = job
         torch.set_num_threads(1)  # a new thread starts from the default
         rows = [crop[0] for crop in crops]
-        x = tensor(self.net, self.sources, crops, self.recipe.length)
-        if self.recipe.flip:
-            x = x * torch.from_numpy(noise.choice(np.float32([-1, 1]), (len(x), 1, 1))).to(x.device)
-        if self.recipe.gain:
-            x = x * torch.from_numpy(noise.lognormal(0, self.recipe.gain, (len(x), 1, x.shape[2])).astype("f")).to(
-                x.device
-            )
-        logs = self.net(x, noise).mean(dim=1)
+        logs = self._answer(self.net, crops, noise)
         targets = np.eye(logs.shape[1], dtype=np.float32)[self.y[rows]] * self.worth[rows, None] / total
         loss = -(logs * torch.from_numpy(targets).to(logs.device)).sum()
         return loss.detach(), *torch.autograd.grad(loss, self.weights)
@@ -165,7 +156,12 @@ class Trainer:
     @torch.no_grad()
     def _log_probabilities(self, crops: list[Crop]) -> np.ndarray:
         torch.set_num_threads(1)
-        return self.model(tensor(self.model, self.sources, crops, self.recipe.length)).mean(dim=1).cpu().numpy()
+        return self._answer(self.model, crops).cpu().numpy()
+
+    def _answer(self, net: Net, crops: list[Crop], noise: Noise = None) -> Tensor:
+        """Mean log-probabilities. Normalising them anew asks the crop to be right, and not each of its moments."""
+        logs = net(tensor(net, self.sources, crops, self.recipe.length), noise).mean(dim=1)
+        return logs if self.recipe.paper else logs.log_softmax(dim=1)
 
     @torch.no_grad()
     def _measure(self, crops: list[Crop]) -> None:

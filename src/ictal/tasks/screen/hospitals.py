@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from ictal.evaluation.predictions import Predictions, cross_validate
 from ictal.evaluation.uncertainty import Score, compare
@@ -56,7 +55,7 @@ def _at_home(study: Study, inner: Predictions) -> Extras:
 
 
 def _fine_tuning(study: Study) -> Extras:
-    learner, earlier = study.entries[study.name].learner, tuning.earlier_model(study.settings)
+    earlier = tuning.earlier_model(study.settings)
     others = {}
     if PreparedSignals(**earlier.input) == study.input:
         rows = pd.Index(study.samples.info["sample"]).get_indexer(study.honest.info["sample"])
@@ -66,7 +65,7 @@ def _fine_tuning(study: Study) -> Extras:
         others["Earlier network, unchanged"] = replace(
             study.honest, model=f"{study.name}_unchanged", p=p, cutoffs=cutoffs
         )
-    fresh = replace(learner, name=f"{study.name}_scratch", estimator=clone(learner.estimator).set_params(start=None))
+    fresh = study.entries[study.name].model.learner(f"{study.name}_scratch", study.settings)
     others["Trained here from scratch"] = cross_validate(fresh, study.samples, study.splits[0])
     gains = compare(study.pooled, [study.at_headline_level(other) for other in others.values()])
     found = {name: by_metric(study, held) for name, held in ({"Fine-tuned": study.honest} | others).items()}

@@ -59,12 +59,12 @@ def paper_protocol(study: Study) -> Extras:
     own = holdout_split(samples)
     fifth = grouped_folds(samples.y, samples.units, settings.folds, settings.seed)[0]
     split = Split("paper", own.folds if own else (fifth,), "")
-    recipe = {"crop_s": settings.crop_s or 60.0, "batch_size": settings.batch_size or 64, "least_steps": 1}
-    recipe |= {"class_weight": None, "monitor": "accuracy", "averaged": False, "most_crops": None}
+    recipe = {"crop_s": 60.0, "batch_size": 64, "learning_rate": 1e-3}
+    recipe |= settings.model_dump(include=set(recipe), exclude_none=True)
     predictions, rows = [], []
     for name, published in PUBLISHED.items():
         learner = find_model(name).learner(name, settings)
-        learner.estimator.set_params(**recipe)
+        learner.estimator.set_params(paper=True, class_weight=None, **recipe)
         held_out = cross_validate(learner, samples, split)
         predictions.append(replace(held_out, cutoffs=np.ones_like(held_out.p)))  # the likelier class wins
         found = by_metric(study, predictions[-1])

@@ -10,7 +10,6 @@ import pandas as pd
 
 from ictal import eeg
 from ictal.cohorts import Cohort
-from ictal.eeg.names import pair
 from ictal.errors import IctalError, counted, listed
 from ictal.evaluation.samples import Samples
 from ictal.findings import Finding
@@ -22,7 +21,6 @@ from ictal.tasks.inputs import Input
 
 SFREQ = 100.0
 SHORT_S = 60.0
-_AVERAGED_FROM = 8  # electrodes; the average of fewer takes away much of each one's own signal
 _MISSING = np.iinfo(np.int16).min
 _BLOCK_S = 600
 
@@ -42,10 +40,7 @@ class PreparedSignals(Input):
         """``defaults`` are those of ``eeg.harmonise``."""
         if cohort.recordings is None:
             raise IctalError(f"{cohort.source} has no `path` column, and the networks need EEG recordings.")
-        defaults = {"sfreq": SFREQ} | defaults
-        preparation, findings = eeg.harmonise(cohort.recordings, settings, **defaults)
-        if len(preparation.channels) >= _AVERAGED_FROM and not any(map(pair, preparation.channels)):
-            preparation, findings = eeg.harmonise(cohort.recordings, settings, **{"montage": "average"} | defaults)
+        preparation, findings = eeg.harmonise(cohort.recordings, settings, sfreq=SFREQ, **defaults)
         return cls(preparation=preparation), list(findings)
 
     def check(self, recording: eeg.Recording) -> None:

@@ -53,7 +53,8 @@ def started(learner: Learner, settings: Settings) -> Learner:
     earlier = earlier_model(settings)
     if learner.name != earlier.name:
         return learner
-    return replace(learner, estimator=clone(learner.estimator).set_params(start=earlier.primary.estimator.learned()))
+    start = {"start": earlier.primary.estimator.learned(), "learning_rate": settings.learning_rate or 1e-3}
+    return replace(learner, estimator=clone(learner.estimator).set_params(**start))
 
 
 def earlier_input(cohort: Cohort, settings: Settings) -> tuple[PreparedSignals, list[Finding]]:
