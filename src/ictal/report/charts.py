@@ -13,7 +13,7 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from ictal.runs.sections import Color, Mark, number
 
@@ -62,10 +62,13 @@ def image(chart: dict[str, Any]) -> str:
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter("")
     grouped = [mark for mark in marks if mark["kind"] == "bars" and (_numbers(mark["values"]) > 0).any()]
+    crowd = sum(len(mark["x"]) for mark in marks if mark["kind"] == "points")
     for mark in marks:
         place = [index for index, other in enumerate(grouped) if other is mark]
-        _DRAW[mark["kind"]](axes, mark | {"slot": (place[0], len(grouped)) if place else (0, 1)})
+        _DRAW[mark["kind"]](axes, mark | {"slot": (place[0], len(grouped)) if place else (0, 1), "crowd": crowd})
     axes.set(**{limit: chart[key] for limit, key in (("xlim", "x_range"), ("ylim", "y_range")) if chart[key]})
+    if chart["x_log"] and np.divide(*axes.get_xlim()) > 1e-3:
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     if entries := {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}:
         columns = 3 if chart["size"] == "half" else 7
         figure.legend(entries.values(), map(_short, entries), loc="outside upper right", ncols=columns, fontsize=8)
@@ -81,7 +84,7 @@ def _line(axes: Any, mark: Mark) -> None:
 
 def _points(axes: Any, mark: Mark) -> None:
     x = _numbers(mark["x"])
-    size = 6 if len(x) < 60 else 3
+    size = 6 if mark["crowd"] < 100 else 3
     axes.plot(x, _numbers(mark["y"]), linestyle="", marker=mark["marker"], markersize=size, **_named(mark))
     if len(x) > 1 and (x % 1 == 0).all() and x.max() > 1 and axes.get_xscale() == "linear":
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))

@@ -67,6 +67,8 @@ def unit_section(study: Study) -> Section | None:
         ]
         title = "Probability given to each patient's true class"
         chart = Chart(title, marks, "Patients, best first", "Probability", y_range=_UNIT, size="strip")
+    if (units["n"] == 1).all():
+        columns, *rows = ([*row[:2], *row[3:]] for row in (columns, *rows))
     text = "An average can hide patients for whom the model fails. No model here had learned from what it judged."
     return Section("Patient by patient", [text], [chart], [Table(columns, rows)])
 
