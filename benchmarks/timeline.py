@@ -1,6 +1,6 @@
 """Forecasting and detection: accuracy, the test against chance, speed and scale.
 
-python benchmarks/timeline.py [DATA_FOLDER] [onsets] [siena] [forecast] [nulls] [predict] [search] [scale]
+python benchmarks/timeline.py [DATA_FOLDER] [onsets] [siena] [forecast] [nulls] [paper] [predict] [search] [scale]
 """
 
 import os
@@ -36,6 +36,13 @@ from ictal.tasks.timeline.input import computed
 
 FOUR = ("T7", "C3", "C4", "T8")
 TWENTY_THREE = (*CHANNELS, "FT9", "FT10", "A1", "A2")
+# The demo's cohort and the default settings, with time running ten times as fast.
+FAST_COHORT = {"hours": 1.4, "file_s": 360, "drift_s": 180, "sfreq": 64, "channels": FOUR}
+FAST_SETTINGS = {
+    **{"horizon_min": 0.5, "occurrence_min": 3, "postictal_min": 3, "interictal_gap_min": 9, "seizure_cluster_min": 6},
+    **{"smoothing_s": 30, "false_alarms_per_hour": 1.5, "step_s": 5, "training_windows": 500},
+    **{"paper_monitoring_min": 24, "paper_separation_min": 18},
+}
 
 
 def study(task, data, work, **options):
@@ -125,13 +132,10 @@ def forecast(work):
 
 
 def nulls(work, cohorts=20):
-    """How often a cohort without any preictal change is called better than chance. Time runs ten times as fast."""
-    quick = {"horizon_min": 0.5, "occurrence_min": 3, "postictal_min": 3, "interictal_gap_min": 9, "smoothing_s": 30}
-    quick |= {"seizure_cluster_min": 6, "false_alarms_per_hour": 1.5, "step_s": 5, "training_windows": 500}
+    """How often a cohort without any preictal change is called better than chance."""
     rows = []
     for seed in range(cohorts):
-        sizes = {"hours": 1.4, "file_s": 360, "drift_s": 180, "sfreq": 64, "channels": FOUR[::3]}
-        run = study("forecast", simulate_timelines(work / "null", seed=seed, **sizes), work, **quick)
+        run = study("forecast", simulate_timelines(work / "null", seed=seed, **FAST_COHORT), work, **FAST_SETTINGS)
         p = [run.headline.p_chance, *(value(run, split, "alarm", "p_chance") for split in ("patient", "time"))]
         rows.append([*(np.array(p) < 0.05), run.headline.value, value(run, "random", "sample", "auc")])
     verdicts, aucs = np.sum(rows, axis=0)[:3].astype(int), np.mean(rows, axis=0)[3:].round(2)
@@ -144,6 +148,15 @@ def nulls(work, cohorts=20):
         "Mean AUC, random",
     ]
     print_table(header, [[cohorts, *verdicts, *aucs]])
+
+
+def paper(work):
+    """The preset on eight patients without any preictal change."""
+    data = simulate_timelines(work / "null", patients=8, **FAST_COHORT)
+    tables = study("forecast", data, work, preset="paper", **FAST_SETTINGS).results["paper"]
+    means = [pd.DataFrame(tables[split]).loc["Accuracy"].mean() for split in ("paper", "paper_loo")]
+    row = [*(f"{mean:.2f}%" for mean in means), f"{tables['t_test']['Accuracy']:.2g}"]
+    print_table(["Accuracy, random folds", "Leaving one patient out", "p"], [row])
 
 
 def predict(work):
@@ -234,7 +247,7 @@ def scale(work):
 
 
 if __name__ == "__main__":
-    parts = (onsets, siena, forecast, nulls, predict, search, scale)
+    parts = (onsets, siena, forecast, nulls, paper, predict, search, scale)
     for part in [part for part in parts if part.__name__ in sys.argv] or parts:
         with tempfile.TemporaryDirectory() as scratch, resources(1):
             os.environ["ICTAL_CACHE"] = scratch

@@ -54,6 +54,12 @@ def test_unequal_lengths_and_events_past_the_end_are_reported(tmp_path):
     assert [finding["code"] for finding in result["findings"]] == ["repaired", "excluded"]
 
 
+def test_events_of_an_unknown_type_are_left_out_with_a_caution(tmp_path):
+    result = ictal.score(events(tmp_path / "a.tsv", (5, 10)), events(tmp_path / "b.tsv", (5, 10), kind="spike"))
+    assert counts(result) == (1, 0, 0)
+    assert "b.tsv, row 2" in result["findings"][0]["message"]
+
+
 @pytest.mark.parametrize("length", ["n/a", 1e12])
 def test_a_recording_without_a_sensible_length_is_refused(tmp_path, length):
     path = events(tmp_path / "a.tsv", (5, 10), length=length)

@@ -33,6 +33,9 @@ def score(reference: str | os.PathLike[str], hypothesis: str | os.PathLike[str])
         patient = true.patient or found.patient or "all"
         events[patient] += by_event(true.seizures, found.seizures, end_s, true.recorded_s)
         samples[patient] += by_sample(true.seizures, found.seizures, end_s)
+    if others := [f"{one.where}, row {listed(one.others, 3)}" for pair in pairs for one in pair if one.others]:
+        message = f"Left out, because their type is neither a seizure (sz) nor background (bckg): {listed(others, 4)}."
+        findings.append(Finding("excluded", message, serious=True))
     if unequal:
         findings.append(Finding("repaired", f"The durations differ, and the reference's were used: {listed(unequal)}."))
     if beyond:

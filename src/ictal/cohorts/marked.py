@@ -10,7 +10,7 @@ import pandas as pd
 
 from ictal.cohorts import cells, files, read_cohort
 from ictal.cohorts.cohort import Seizures
-from ictal.cohorts.events import events_in
+from ictal.cohorts.events import Events, events_in, spans
 from ictal.cohorts.tables import TABLES, read_numbered
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
@@ -30,6 +30,7 @@ class Marked:
     end_s: float | None = None
     patient: str | None = None
     recorded_s: float | None = None
+    others: tuple[int, ...] = ()  # the rows of other kinds of event
 
 
 def read_marked(source: str | os.PathLike[str]) -> list[Marked]:
@@ -76,39 +77,41 @@ def paired(reference: list[Marked], hypothesis: list[Marked]) -> tuple[list[tupl
     if waiting:
         message = f"The reference lacks {counted(len(waiting), 'recording')}, which could not be scored"
         findings.append(Finding("excluded", f"{message}: {listed(waiting)}.", serious=True))
-    return [(one, other or replace(one, seizures=())) for one, other in zip(reference, found, strict=True)], findings
+    return [
+        (one, other or replace(one, seizures=(), others=())) for one, other in zip(reference, found, strict=True)
+    ], findings
 
 
 def _from_table(table: pd.DataFrame, path: Path, name: str) -> list[Marked]:
     column, owner = cells.find_column(table, "path"), cells.find_column(table, "patient")
     if column and (empty := table[column].isna()).any():
         raise IctalError(f"{path}, row {empty.idxmax()}: the path is empty. Name the recording in every row.")
+    table = table.drop(columns=cells.find_column(table, "dateTime") or [])  # no score needs it, however it is written
     marked = []
     for own, rows in table.groupby(column, sort=False) if column and len(table) else [(name, table)]:
         events, own = events_in(rows, str(path)), _stem(own)
         subject = re.search(r"sub-[A-Za-z0-9]+", own)
         patient = next(iter(rows[owner].dropna()), None) if owner else subject and subject[0]
+        where = f"{path} ({own})" if column else str(path)
         marked.append(
-            Marked(own, f"{path} ({own})" if column else str(path), events.seizures, events.duration_s, patient)
+            Marked(own, where, events.seizures, events.duration_s, patient, others=_others(rows, events, where))
         )
     return marked
 
 
+def _others(rows: pd.DataFrame, events: Events, where: str) -> tuple[int, ...]:
+    """The numbers of the rows that mark neither a seizure nor background."""
+    onsets = spans(rows, where)[0].dropna()
+    unused = [row for row, onset in onsets.items() if not any(a <= onset <= b for a, b in events.seizures)]
+    return tuple(row for row in unused if "bckg" not in map(cells.key, map(cells.as_text, rows.loc[row])))
+
+
 def _from_cohort(path: Path) -> list[Marked]:
     cohort = read_cohort(path, make_settings())
-    table = cohort.table.reindex(columns=["path", "patient"])
+    names = cohort.table.reindex(columns=["path", "patient"]).to_numpy(object, na_value=None)
     marked = [
-        Marked(
-            _stem(name),
-            str(recording.path),
-            own,
-            recording.segments[-1][1],
-            None if pd.isna(who) else who,
-            recording.duration_s,
-        )
-        for (name, who), recording, own in zip(
-            table.to_numpy(), cohort.recordings or (), cohort.seizures or (), strict=False
-        )
+        Marked(_stem(name), str(recording.path), own, recording.segments[-1][1], patient, recording.duration_s)
+        for (name, patient), recording, own in zip(names, cohort.recordings or (), cohort.seizures or (), strict=False)
         if own is not None
     ]
     if not marked:

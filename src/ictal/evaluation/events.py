@@ -88,7 +88,7 @@ def averaged(patients: Sequence[Counts]) -> dict[str, float]:
 def within(events: ArrayLike, end_s: float) -> np.ndarray:
     """Sorted, united and cut to the recording. timescoring miscounts any other list, in silence."""
     spans = united(events)
-    return np.clip(spans[(spans[:, 0] < end_s) & (spans[:, 1] >= 0)], 0, end_s)
+    return np.clip(spans[(spans[:, 0] < end_s) & ((spans[:, 1] > 0) | (spans[:, 0] >= 0))], 0, end_s)
 
 
 def _annotation(events: ArrayLike, end_s: float) -> Annotation:

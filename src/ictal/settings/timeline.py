@@ -43,7 +43,10 @@ class TimelineSettings(Group):
         10, ge=0, le=120, description="detect: how far either side a window's quiet baseline reaches; 0 for none."
     )
     smoothing_s: float | None = Field(
-        None, ge=0, le=86_400, description="Time over which the risk is averaged: 300 for forecast, 15 for detect."
+        None,
+        ge=0,
+        le=86_400,
+        description="Time over which the risk is averaged: 300 for forecast; 15, or three windows, for detect.",
     )
     training_windows: int | None = Field(
         None, ge=10, description="The most windows of a class to learn from: 4,000 for forecast, 10,000 for detect."

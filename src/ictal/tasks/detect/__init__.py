@@ -105,7 +105,8 @@ class Detect(TimelineTask):
 
 
 def _smoothing(settings: Settings) -> Smoothing:
-    half_s = (SMOOTHING_S if settings.smoothing_s is None else settings.smoothing_s) / 2
+    usual_s = max(SMOOTHING_S, 3 * (settings.window or WINDOW_S))
+    half_s = (usual_s if settings.smoothing_s is None else settings.smoothing_s) / 2
     return Smoothing("row", half_s, half_s)
 
 

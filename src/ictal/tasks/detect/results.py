@@ -61,9 +61,10 @@ def event_results(study: Study, smoothing_s: float) -> Extras:
     if not enough:
         message = (
             f"Only {background_h:,.1f} h of EEG without seizures were tested. That is too little to tell how many "
-            "false alarms a day to expect, and a threshold chosen on so little will raise many on long recordings. "
-            "In short files, nearly any detection lies close enough to a seizure to count: trust the AUC."
+            "false alarms a day to expect, and a threshold chosen on so little will raise many on long recordings."
         )
+        if 3600 * background_h / held_out.info["row"].nunique() < RULES.maxEventDuration:
+            message += " In files this short, nearly any detection lies close enough to a seizure to count."
         findings.append(Finding("little_background", message, serious=True))
     table = _table(patients[main], lines, found)
     sections = [

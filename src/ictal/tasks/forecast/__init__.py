@@ -44,9 +44,15 @@ class Forecast(TimelineTask):
     def cohort(self, cohort: Cohort, settings: Settings) -> tuple[Cohort, tuple[str, ...]]:
         cohort, targets = super().cohort(cohort, settings)
         lines = timelines(cohort)
+        if cohort.anonymous and len(lines) > 1:
+            message = (
+                "Without patient ids, each file is a timeline of its own, so time near another file's seizure may "
+                "pass for interictal. Add a `patient` column."
+            )
+            cohort = cohort.noting(Finding("no_clock", message, serious=True))
         remedy = "Give each file's date and time in a `start` column of cohort.csv, as 2024-03-01 14:30:00."
         clocked = [line for line in lines if not line.problem]
-        if not any(len(line.seizures) for line in clocked):
+        if 2 * len(clocked) <= len(lines) or not any(len(line.seizures) for line in clocked):
             problem = next(line.problem for line in lines if line.problem)
             raise IctalError(f"{cohort.source}: {problem}, so its distance from a seizure is unknown. {remedy}")
         lost = (

@@ -75,6 +75,8 @@ class Alarms:
             said += f" Another {others} came near a seizure, too early or too late."
         if (p := value["p_chance"]) is None:
             return f"{said} Without interictal time, that cannot be tested against chance."
+        if untested := sum(len(t.caught) for t in self.tallies if not t.interictal_s):
+            said += f" {counted(untested, 'seizure')} of patients without interictal time cannot be set against chance."
         verdict = "better than chance" if p < SIGNIFICANCE else "not shown to be better than chance"
         return f"{said} Luck would catch {percent(value['chance_sensitivity'])} of seizures: {verdict} ({p_value(p)})."
 

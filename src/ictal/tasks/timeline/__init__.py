@@ -45,6 +45,7 @@ class TimelineTask(Task):
                 f"The recordings of {cohort.source} are {state}. List the seizures in a seizures.csv beside it "
                 "(path, onset, duration, in seconds). If the files' own notes mark them with an unusual word, "
                 "name it with `seizure_words` in the settings."
+                + (" For clips with one label each, use `ictal study classify`." if "label" in cohort.table else "")
             )
         kept = with_seizures_of(cohort, cohort.take(annotated))
         if not annotated.all():
