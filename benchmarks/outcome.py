@@ -33,7 +33,7 @@ BANDS = ((0.5, 4), (4, 8), (8, 13), (13, 30), (30, 45), (0.5, 45))
 
 
 def features():
-    """The peers get one channel's window from each recording, since all 56,088 would take them an hour."""
+    """The peers get one channel's window from each recording, since all 56,088 would take them hours."""
     import antropy
     import nolds
 

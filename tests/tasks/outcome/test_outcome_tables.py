@@ -46,6 +46,10 @@ def clinical(n=60, seed=0):
         ("seizures_after_surgery", [1, 0], {}, "NSF SF"),
         ("seizureFree", [1.0, 0.0], {}, "SF NSF"),
         ("free_of_seizures", [True, False], {}, "SF NSF"),
+        ("relapse_free", ["yes", "no"], {}, "SF NSF"),
+        ("no_recurrence", [1, 0], {}, "SF NSF"),
+        ("Engel_IA", [1, 0], {}, "SF NSF"),
+        ("engel", ["ⅠA", "IA.", "Ⅱ"], {}, "SF SF NSF"),
         ("not_seizure_free", ["y", "n"], {}, "NSF SF"),
         ("outcome", ["IA", "1a", "Engel II", "I-B", "Id", "engel class 1 A", "IVb"], {}, "SF SF NSF NSF NSF SF NSF"),
         ("outcome", ["IA", "IB", "IC", "IIA"], {"outcome_cut": "IB"}, "SF SF NSF NSF"),
@@ -70,6 +74,7 @@ def test_outcomes_are_read_as_typed(column, values, options, expected):
     [
         ("outcome", [0, 1], {}, "row 2.*1 is ambiguous.*--classes SF=1,NSF=0"),
         ("outcome", [1, 2, 3, 4], {}, "1 is ambiguous.*--outcome-cut"),
+        ("event", ["yes", "no"], {}, "ambiguous.*--classes SF=yes"),
         ("engel", [0, 1], {}, "1 is ambiguous"),
         ("engel", ["IA", "1", "II"], {}, "row 2.*ambiguous.*--outcome-cut 'Engel I'"),
         ("engel", [1, 2], {"outcome_cut": "IA"}, "ambiguous"),
@@ -115,8 +120,9 @@ def test_nothing_known_after_surgery_is_a_predictor_by_default():
         table[name] = rng.integers(0, 5, 60)
     table["status"] = np.where(free ^ (table.index == 0), "well", "ill")
     table["months"] = np.where(free, np.nan, rng.uniform(1, 30, 60))
-    table["posterior_focus"] = rng.integers(0, 2, 60)
-    assert predictors(table) == ["age", "mri", "posterior_focus"]
+    before = ["posterior_focus", "failed_drugs", "interictal_discharges", "post_ictal_paresis"]
+    table[before] = rng.integers(0, 2, (60, 4))
+    assert predictors(table) == ["age", "mri", *before]
     assert predictors(table, covariates="MRI,engel") == ["mri", "Engel"]
     assert any(f.serious and "`Engel`" in f.message for f in prepared(table, covariates="engel")[0].findings)
 
@@ -149,6 +155,13 @@ def test_a_table_of_covariates_alone_is_a_study(run):
     assert (run.headline.level, run.headline.model, run.results["classes"]) == ("patient", "risk", ["NSF", "SF"])
     assert run.headline.p_chance < 0.05
     assert [row["predictor"] for row in run.results["odds_ratios"]] == ["mri=lesion", "age"]
+
+
+def test_a_test_set_without_a_predictor_and_a_model_that_failed_it_are_called_out(tmp_path):
+    other = clinical(30, seed=1).drop(columns="mri").assign(patient=range(30))
+    run = ictal.study("outcome", clinical(), test=other, out=tmp_path / "run", jobs=1)
+    assert any(f.serious and "No test patient has a value for mri" in f.message for f in run.findings)
+    assert [finding.code for finding in run.predict(clinical(3)).attrs["findings"]] == ["unproven_model"]
 
 
 def test_predict_says_what_drove_each_probability_and_what_it_does_not_know(run):

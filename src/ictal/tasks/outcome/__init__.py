@@ -19,6 +19,7 @@ from ictal.tasks.outcome import drivers, patients, sections
 from ictal.tasks.outcome.predictors import PatientRows, before_surgery, table_input
 from ictal.tasks.outcome.recordings import ANY_STATE, PatientFeatures
 from ictal.tasks.study import Study
+from ictal.tasks.verdict import SIGNIFICANCE
 from ictal.tasks.windows import average_reference
 
 
@@ -62,11 +63,12 @@ class Outcome(Task):
             f.message for f in study.cohort.findings if f.code == "outcome_reading" and f"`{study.target}`" in f.message
         ]
         said = [reading.removesuffix(patients.CHANGEABLE) for reading in readings]
-        extras = Extras(summary=list(said), methods=list(said))
+        extras = Extras(findings=sections.missing_findings(study), summary=list(said), methods=list(said))
         for part in sections.added_value, sections.odds_extras, sections.decision_extras, sections.excerpt_extras:
             extras.extend(part(study))
         x = study.samples.x.iloc[study.training_rows]
         extras.saved["typical"] = drivers.typical_patient(x, study.input.covariates)
+        extras.saved["better_than_chance"] = study.p_chance is not None and study.p_chance < SIGNIFICANCE
         return extras if study.first else replace(extras, details={}, saved={})
 
     def explain(self, study: Study) -> Section | None:
@@ -89,7 +91,12 @@ class Outcome(Task):
     def predict(self, model: SavedModel, input: Input, cohort: Cohort) -> tuple[pd.DataFrame, list[Finding]]:
         samples, fitted, typical = input.samples(cohort), model.primary, model.extra["typical"]
         table = identifiers(samples, cohort)
-        who = table["patient"].fillna(table.iloc[:, 0].astype(str)) if "patient" in table else table.iloc[:, 0]
+        who = table["path"] if "path" in table else "row " + table["row"].astype(str)
+        who = table["patient"].fillna(who) if "patient" in table else who
+        findings = [*samples.findings, *drivers.unfamiliar(samples.x, input.covariates, typical, who)]
+        if not model.extra["better_than_chance"]:
+            message = "This model was not shown to be better than chance. Do not rely on its probabilities."
+            findings.append(Finding("unproven_model", message, serious=True))
         parts = [
             table,
             answers(fitted.probabilities(samples.x), fitted.cutoffs, fitted.classes),
@@ -97,11 +104,7 @@ class Outcome(Task):
         ]
         if "used" in samples.info:
             parts.append(samples.info["used"].map(lambda own: "; ".join(map(str, own))).rename("eeg_used"))
-        who = "row " + who.astype(str) if who.name == "row" else who
-        return pd.concat(parts, axis=1), [
-            *samples.findings,
-            *drivers.unfamiliar(samples.x, input.covariates, typical, who),
-        ]
+        return pd.concat(parts, axis=1), findings
 
     def simulate(self, folder: Path, seed: int, effect: float) -> dict[str, Any]:
         from ictal.cohorts.simulate.outcomes import simulate_outcomes

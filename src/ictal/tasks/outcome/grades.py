@@ -1,6 +1,7 @@
 """Surgical outcomes as people type them, read as seizure-free (SF) or not (NSF)."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -18,8 +19,11 @@ _NOT_FREE = re.compile(
     r"|recurr(ence|ent|ed)|relapsed?|((ongoing|persistent|persisting|recurrent) )?seizures"
 )
 _ANSWERS = dict.fromkeys(("yes", "y", "true"), True) | dict.fromkeys(("no", "n", "false"), False)
-_ASKS_NOT_FREE = re.compile(r"\b(nsf|no[nt] ?(sf|seizure ?free)|recur\w*|relaps\w*|fail\w*|poor|bad|unfavou?rable)\b")
-_ASKS_FREE = re.compile(r"\b(sf|\w*free(dom)?|success\w*|good|favou?rable|remission|(engel|ilae) ?(class )?[1i] ?a?)\b")
+# What a column's name asks, where its values are yes and no or 1 and 0.
+_ASKS_FREE = re.compile(r"free|\bsf\b|\bsuccess|good|\bfavou?rable|remission|(engel|ilae) ?(class )?[1i] ?a?$")
+_ASKS_NOT_FREE = re.compile(r"\bnsf\b|recur|relaps|fail|poor|\bbad|unfavou?rable|unsuccess|seizures(?! outcome)")
+_NEGATED = re.compile(r"\b(no[nt]?|without)(\b|seiz|recur)")
+_NEUTRAL = re.compile(r"outcome|label|result|target|class")
 _GRADE = re.compile(r"(engel|ilae)? ?(?:class|grade|score)? ?(iv|vi?|i{1,3}|[1-6]) ?([a-d])?")
 _ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5, "vi": 6}
 _SCALES = {"engel": "Engel", "ilae": "ILAE"}
@@ -57,7 +61,7 @@ class Reading:
 
 def words(text: str) -> str:
     """Lower-case words: ``Seizure-Free``, ``seizureFree`` and ``seizure_free`` are alike."""
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text)
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", unicodedata.normalize("NFKC", text).rstrip("."))
     return " ".join(
         re.sub(r"(?<=\w)[-_:.](?=[^\W\d]|\s)|(?<=[^\W\d])[-_:.](?=\d)|[()]", " ", spaced).casefold().split()
     )
@@ -71,14 +75,19 @@ def read_outcomes(values: list[str], column: str, cut: str | None, where: Callab
     """Read a column's distinct values, none of them missing. ``where(value)`` names its file and row."""
     name = words(column)
     named = next((scale for key, scale in _SCALES.items() if key in name), "")
-    asks_not_free = bool(_ASKS_NOT_FREE.search(name) or ("seizures" in name and not _ASKS_FREE.search(name)))
-    asks = asks_not_free or _ASKS_FREE.search(name)
-    answers = _ANSWERS | ({"1": True, "0": False} if asks and not cut and {*values} <= {"0", "1"} else {})
+    yes_is_free = _yes_is_free(name)
+    flags = yes_is_free is not None and not cut and {*values} <= {"0", "1"}
+    answers = _ANSWERS | ({"1": True, "0": False} if flags else {})
     classes, grades = {}, {}
     for value in values:
         said = words(value)
         if said in answers:
-            classes[value] = FREE if answers[said] != asks_not_free else NOT_FREE
+            if yes_is_free is None and not _NEUTRAL.search(name):
+                raise IctalError(
+                    f"{where(value)}: `{column}` is {value!r}, which is ambiguous: the column's name does not say "
+                    "whether yes is seizure-free. Say so with --classes SF=yes,NSF=no or --classes SF=no,NSF=yes."
+                )
+            classes[value] = FREE if answers[said] == (yes_is_free is not False) else NOT_FREE
         elif _FREE.fullmatch(said) or _NOT_FREE.fullmatch(said):
             classes[value] = FREE if _FREE.fullmatch(said) else NOT_FREE
         elif grade := Grade.parse(value):
@@ -114,6 +123,13 @@ def read_outcomes(values: list[str], column: str, cut: str | None, where: Callab
         within = (grade.number, grade.letter or "D") <= (limit.number, limit.letter or "D")
         classes[value] = FREE if within else NOT_FREE
     return Reading(classes, rule)
+
+
+def _yes_is_free(name: str) -> bool | None:
+    free, not_free = bool(_ASKS_FREE.search(name)), bool(_ASKS_NOT_FREE.search(name))
+    if free == not_free and "free" not in name:  # `relapse_free` asks about freedom
+        return None
+    return free != bool(_NEGATED.search(name))
 
 
 def _cut(text: str | None) -> Grade | None:

@@ -16,7 +16,7 @@ from ictal.evaluation.splits import Fold
 from ictal.findings import Finding
 from ictal.parallel import parallel_map
 from ictal.runs.sections import Chart, Section, Table, bars, intervals, matrix, number, p_value, percent, rule
-from ictal.settings import Settings
+from ictal.settings import make_settings
 from ictal.tasks.base import Extras
 from ictal.tasks.outcome import networks
 from ictal.tasks.outcome.networks import ARCHITECTURES, NETWORKS, SETS, SPLITS
@@ -161,7 +161,7 @@ def _paper_samples(study: Study) -> tuple[Samples, str]:
     if not isinstance(own, PatientFeatures):
         return study.samples, "There is no EEG here, so sets 1 and 2 are both the table's columns."
     signal = _SIGNAL | {"channels": own.preparation.channels}
-    settings = Settings(window=study.settings.window)
+    settings = make_settings(window=own.window_s)
     made, _ = PaperFeatures.of(
         study.cohort,
         settings,

@@ -10,7 +10,7 @@ from ictal import features
 from ictal.cohorts import Cohort, cells
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
-from ictal.settings import Settings
+from ictal.settings import Settings, make_settings
 from ictal.tasks.labels import label_column, with_clean_labels
 from ictal.tasks.outcome.grades import FREE, NOT_FREE, is_missing, read_outcomes, words
 
@@ -49,7 +49,7 @@ def with_outcomes(cohort: Cohort, settings: Settings) -> tuple[Cohort, tuple[str
     if settings.classes:
         cohort = with_clean_labels(cohort, settings.model_copy(update={"label": targets}))[0]
     for target in targets:
-        cohort = _classified(cohort, target, settings if target == targets[0] else Settings())
+        cohort = _classified(cohort, target, settings if target == targets[0] else make_settings())
     return cohort, targets
 
 

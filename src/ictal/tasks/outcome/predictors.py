@@ -19,8 +19,9 @@ from ictal.tasks.outcome.patients import OF_RECORDING, people
 MOST_LEVELS = 12
 _AFTER_SURGERY = re.compile(
     r"outcome|engel|ilae(?! (type|aetiolog|etiolog))|follow|\bf/?up?\d*\b|seizure ?free|sz ?free|\bn?sf\b|recurr|relaps"
-    r"|\bpost ?(op|surg|resect|$)|\b(after|since) (the )?(op|surg|resect)|remission|success|fail|withdraw|drug ?free"
-    r"|patholog|histolog|complicat|\bdeath|\bdied|deceased|sudep|reop|last (visit|seen|contact)|discharge"
+    r"|\bpost\b(?! (ictal|traum))|\bpost(op|surg|resect)|\bafter\b|\bsince (op|surg|resect)|\bat \d+ ?[my]"
+    r"|remission|success|\bfail(ure|ed)?$|withdraw|drug ?free|patholog|histolog|complicat|\bdeath|\bdied|deceased"
+    r"|sudep|reop|last (visit|seen|contact)|at discharge"
     r"|complete(ness)? (of )?resect|resect\w* complete|extent of resect|residual|time to event|censor|^label$"
 )
 _OUTCOME_VALUE = re.compile(r"engel|ilae|seizure ?free|^nsf$")

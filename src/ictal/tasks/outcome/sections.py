@@ -26,6 +26,21 @@ _PLOTTED = 12
 _THRESHOLDS = np.arange(5, 96) / 100
 
 
+def missing_findings(study: Study) -> list[Finding]:
+    """Count the patients who lack each covariate. One that a whole test set lacks was never tested."""
+    x, covariates, findings = study.samples.x, study.input.covariates, []
+    groups = predictors(x.columns, covariates)
+    lacking = pd.DataFrame({name: x[groups[name][0]].isna() for name in covariates if name in groups})
+    if (counts := lacking.sum()).any():
+        names = listed((f"`{name}` ({counted(n, 'patient')})" for name, n in counts[counts > 0].items()), 20)
+        findings.append(Finding("missing_values", f"Where a value is missing, the model took the usual one: {names}."))
+        untested = lacking.columns[lacking[study.samples.info["sample"].isin(study.pooled.info["sample"])].all()]
+        if len(untested):
+            message = f"No test patient has a value for {listed(untested)}, so the score does not show its worth."
+            findings.append(Finding("missing_values", message, serious=True))
+    return findings
+
+
 def odds_extras(study: Study) -> Extras:
     samples, covariates = study.samples.take(study.training_rows), study.input.covariates
     # Of two levels, one's odds ratio is the other's inverse, and would count as a second test.
