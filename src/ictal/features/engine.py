@@ -15,7 +15,7 @@ from ictal.features.steps import Step, plan
 from ictal.parallel import current_jobs, parallel_map, resources
 
 # Enough samples to make Python's share of the time small, few enough to stay in the processor's cache.
-BATCH_SAMPLES = 250_000
+BATCH_SAMPLES = 500_000
 
 # Freeing one large block makes glibc keep freed memory of up to that size. Otherwise it hands each batch's
 # arrays back to the system, and faulting them in again takes longer than many features do.
