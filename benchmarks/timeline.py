@@ -17,7 +17,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
-from timing import best_of, data_folder, print_table
+from timing import data_folder, print_table
 
 import ictal
 from ictal.cohorts import read_cohort
@@ -47,6 +47,11 @@ FAST_SETTINGS = {
 
 def study(task, data, work, **options):
     return ictal.study(task, data, out=work / "run", overwrite=True, **options)
+
+
+def processor_time(function, *arguments, **options):
+    began, result = time.process_time(), function(*arguments, **options)
+    return time.process_time() - began, result
 
 
 def value(run, split, level, metric):
@@ -168,7 +173,7 @@ def predict(work):
     rows = []
     for task in ("detect", "forecast"):
         run = study(task, cohort, work, channels=TWENTY_THREE, **short)
-        seconds = best_of(lambda run=run: run.predict(path, work / "out.tsv", jobs=1), 4)
+        seconds = min(processor_time(run.predict, path, work / "out.tsv", jobs=1)[0] for _ in range(4))
         command = ["predict", run.folder, path, "-o", work / "out.tsv"]
         rows.append([task, f"{seconds:.2f}", f"{3600 / seconds:,.0f}", f"{measured(command)[0]:.1f}"])
     print_table(["One hour, 23 channels, 256 Hz", "Seconds", "Times real time", "Whole command, s"], rows)
@@ -207,8 +212,7 @@ def search(work):
         ("Ictal", ours),
         ("Ictal, no pruning", lambda s: ours(s, False)),
     ):
-        began, best = time.process_time(), [way(seed) for seed in range(3)]
-        seconds = time.process_time() - began
+        seconds, best = processor_time(list, map(way, range(3)))
         fits = (made(trial.user_attrs["point"]).fit(x[known], y[known]) for trial in best)
         tested = np.mean([roc_auc_score(y[~known], fit.predict_proba(x[~known])[:, 1]) for fit in fits])
         rows.append([name, seconds / 3, f"{np.mean([trial.value for trial in best]):.4f}", f"{tested:.4f}"])
@@ -247,7 +251,7 @@ def scale(work):
 
 
 if __name__ == "__main__":
-    parts = (onsets, siena, forecast, nulls, paper, predict, search, scale)
+    parts = (onsets, siena, forecast, predict, search, nulls, paper, scale)
     for part in [part for part in parts if part.__name__ in sys.argv] or parts:
         with tempfile.TemporaryDirectory() as scratch, resources(1):
             os.environ["ICTAL_CACHE"] = scratch

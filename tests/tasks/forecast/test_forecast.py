@@ -10,6 +10,7 @@ import ictal
 from ictal.cohorts import read_cohort
 from ictal.cohorts.simulate.timelines import simulate_timelines
 from ictal.settings import Settings
+from ictal.tasks.forecast import Forecast
 from ictal.tasks.forecast.paper import CLASSIFIERS, paper_windows
 
 SIZES = {"hours": 1.4, "file_s": 720, "drift_s": 180, "preictal_s": 240, "sfreq": 64, "channels": ("T7", "T8")}
@@ -119,6 +120,25 @@ def test_the_paper_takes_seizures_with_enough_monitoring_before_and_enough_time_
     assert len(starts["interictal"]) == 72
     assert all(start + 5 <= onset - 540 or start >= onset + 560 for start in starts["interictal"] for onset in onsets)
     assert (len(input.features), input.preparation.highpass_hz, input.preparation.notch_hz) == (27, 1, (50, 100))
+
+
+def test_beside_a_test_set_only_the_labelled_windows_of_training_patients_are_computed(cohort):
+    task, settings = Forecast(), Settings(**QUICK)
+    read = read_cohort(cohort, settings)
+    read = read.take(read.table["patient"] < "sim03")
+    read.table["split"] = np.where(read.table["patient"] == "sim02", "test", "train")
+    info = task.samples(read, task.input(read, settings, "features")[0], settings, None).info
+    assert info["label"].isna().groupby(info["patient"]).any().tolist() == [False, True]
+    assert info["train"].groupby(info["patient"]).any().tolist() == [True, False]
+
+
+def test_a_patient_whose_files_cannot_be_ordered_is_left_out_with_a_caution(cohort):
+    read = read_cohort(cohort, Settings())
+    read.table.loc[0, "start"] = pd.NaT
+    kept, _ = Forecast().cohort(read, Settings())
+    assert "sim01" not in set(kept.table["patient"])
+    assert kept.findings[-1].serious
+    assert "sim01_001.edf has no start" in kept.findings[-1].message
 
 
 def test_one_patient_is_tested_on_their_own_future_with_a_caution(cohort, tmp_path):

@@ -155,7 +155,7 @@ def _add_artefacts(rng: np.random.Generator, signal: np.ndarray, plan: _Plan) ->
     """Bursts of movement, chewing and muscle, some as large and as rhythmic as a seizure."""
     seconds = signal.shape[1] // plan.sfreq
     for _ in range(rng.poisson(_ARTEFACTS_PER_HOUR * seconds / 3600)):
-        n = min(rng.integers(2, 25), seconds) * plan.sfreq
+        n = min(int(rng.integers(2, 25)), seconds) * plan.sfreq
         hz, width = ((1.0, 1.0), (rng.uniform(1.5, 4), 0.3), (0.4 * plan.sfreq, 12.0))[rng.integers(3)]
         burst = rng.lognormal(np.log(45), 0.5) * np.hanning(n) * rhythm(rng, n, plan.sfreq, hz, width)
         first = rng.integers(signal.shape[1] - n + 1)

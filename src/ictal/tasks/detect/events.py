@@ -25,10 +25,10 @@ def label_windows(windows: np.ndarray, seizures: np.ndarray) -> pd.DataFrame:
     ictal = covered(windows, timed) >= (windows[:, 1] - windows[:, 0]) / 2 - TOUCHING_S
     ictal |= middles.searchsorted(windows[:, 1]) > middles.searchsorted(windows[:, 0])
     open_ended = united(seizures[seizures[:, 1] == seizures[:, 0]] + np.array([0, RULES.maxEventDuration]))
-    label = np.where(ictal, SEIZURE, np.where(touches(windows, open_ended), None, BACKGROUND))
+    label = pd.Series(np.where(ictal, SEIZURE, BACKGROUND)).where(ictal | ~touches(windows, open_ended))
     tolerance_s = RULES.toleranceEnd
     over = united(windows[ictal], RULES.minDurationBetweenEvents + tolerance_s)[:, 1] + tolerance_s
-    return pd.DataFrame({"label": pd.array(label, dtype="str"), "cycle": over.searchsorted(windows[:, 1])})
+    return pd.DataFrame({"label": label, "cycle": over.searchsorted(windows[:, 1])})
 
 
 def detections(starts: np.ndarray, window_s: float) -> np.ndarray:

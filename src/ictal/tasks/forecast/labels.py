@@ -37,6 +37,6 @@ def label_windows(windows: np.ndarray, seizures: np.ndarray, settings: Settings)
     onset = approached(windows, onsets, 60 * settings.horizon_min, 60 * settings.occurrence_min)
     onset[near(windows, seizures, 0, 60 * settings.postictal_min)] = np.nan
     preictal = np.isfinite(onset)
-    label = np.where(preictal, PREICTAL, np.where(far_from(windows, seizures, settings), INTERICTAL, None))
+    label = pd.Series(np.where(preictal, PREICTAL, INTERICTAL)).where(preictal | far_from(windows, seizures, settings))
     cycle = np.unique(onset[preictal]).searchsorted(windows[:, 1] - TOUCHING_S)
-    return pd.DataFrame({"label": pd.array(label, dtype="str"), "onset": onset, "cycle": cycle})
+    return pd.DataFrame({"label": label, "onset": onset, "cycle": cycle})

@@ -203,7 +203,7 @@ def _on_own_past(study: Study) -> Predictions | None:
         train[rows] = evenly_chosen(info.iloc[rows], study.settings.training_windows or OWN_WINDOWS)
     samples = replace(study.samples, info=info.assign(train=train))
     split = time_split(samples)
-    return split and cross_validate_by(study.entries[study.name].learner, samples, split, info["cycle"])
+    return cross_validate_by(study.entries[study.name].learner, samples, split, info["cycle"]) if split else None
 
 
 def _own_past_results(held_out: Predictions, own: Alarms) -> Extras:
