@@ -195,6 +195,12 @@ def test_a_confound_is_serious_only_if_it_rivals_the_model():
     assert [f.serious for f in audit.findings(headline(0.97, 0.9, 0.99))] == [False]
 
 
+def test_the_lobe_is_no_confound_of_a_descriptions_region_but_its_author_is():
+    table = cohort(features=0).assign(text="fear")
+    (finding,) = found(table.assign(lobe=table["label"], author=table["label"]), "confound")
+    assert finding.message.startswith("`author`")
+
+
 def test_dates_that_never_repeat_can_still_be_a_confound():
     dates = pd.date_range("2020-01-01", periods=60, freq="3D").strftime("%d/%m/%Y")
     assert "`seen` alone predicts `label` with AUC 1.00" in found(cohort().assign(seen=dates), "confound")[0].message

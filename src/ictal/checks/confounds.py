@@ -19,6 +19,7 @@ NOTABLE = 0.65  # AUC
 FALSE_ALARMS = 0.01  # per cohort and target, over all candidates
 _NEARLY_THE_LABEL = 0.95
 _MOST_ROWS, _ROWS_EACH = 3000, 20
+_ONSET_LABELS = ("region", "lobe", "side")  # beside descriptions, these are other forms of the answer
 _DATE = r"\d{1,4}[-/.]\w{1,3}[-/.]\d{2,4}"
 
 
@@ -80,6 +81,8 @@ def _candidates(
     table, asked = cohort.table.iloc[rows], {cohort.column(name) for name in settings.covariates}
     features = [name for name in feature_columns(cohort, settings, targets) if name not in asked]
     skipped = {"path", "patient", "split", "block", "recording", text_column(cohort, settings), *targets, *features}
+    if text_column(cohort, settings):
+        skipped |= {cohort.column(name) for name in _ONSET_LABELS} - asked
     columns = {f"`{name}`": (table[name], name in asked) for name in table if name not in skipped}
     if cohort.recordings is not None:
         recordings = [cohort.recordings[row] for row in rows]
