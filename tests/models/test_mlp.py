@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -6,6 +7,7 @@ from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import check_estimator
 
+import ictal
 from ictal.errors import IctalError
 from ictal.models import conjugate
 from ictal.models.mlp import ConjugateNetwork
@@ -63,3 +65,12 @@ def test_a_layer_without_units_is_refused():
 
 def test_it_is_a_scikit_learn_estimator():
     check_estimator(ConjugateNetwork((8,)), on_skip=None)
+
+
+def test_it_serves_another_task_with_three_classes_and_is_saved(tmp_path):
+    y = np.arange(90) % 3
+    x = 4 * np.eye(3)[y] + np.random.default_rng(0).normal(size=(90, 3))
+    table = pd.DataFrame(x, columns=list("abc")).assign(patient=range(90), label=np.array(list("ABC"))[y])
+    run = ictal.study("classify", table, out=tmp_path / "run", models="mlp", mlp_layers=[6, 4], repeats=1, jobs=1)
+    assert run.headline.value > 0.95
+    assert (ictal.load(run.folder).predict(table)["predicted"] == table["label"]).mean() > 0.9

@@ -49,8 +49,11 @@ def odds_extras(study: Study) -> Extras:
     positive, shown = samples.classes[1], odds.dropna().head(_PLOTTED)
     found = odds[odds["p_holm"] < SIGNIFICANCE]
     colors: list[Color] = ["honest" if name in found.index else "muted" for name in shown.index]
-    bounded = shown[["odds_ratio", "low", "high"]].clip(0.01, 100).to_numpy().T
-    marks = [intervals([in_words(name) for name in shown.index], *bounded, colors), rule(x=1, label="no effect")]
+    ratios, low, high = shown[["odds_ratio", "low", "high"]].clip(0.01, 100).to_numpy().T
+    marks = [
+        intervals([in_words(name) for name in shown.index], ratios, low, high, colors),
+        rule(x=1, label="no effect"),
+    ]
     chart = Chart("", marks, f"Odds ratio for “{positive}”, with its 95% interval", size="full", x_log=True)
     said = listed(f"{in_words(name)} ({number(ratio)})" for name, ratio in found["odds_ratio"].items())
     tests = counted(int(odds["p"].notna().sum()), "test")
