@@ -4,16 +4,17 @@ Every item runs on one thread, numerical libraries included. That is what makes 
 threads together, and results the same for any ``jobs``.
 """
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from ictal.checkpoints import checkpoints, next_checkpoint
 from ictal.errors import IctalError, require
@@ -90,7 +91,17 @@ def parallel_map(
 
 def _one_thread_each() -> AbstractContextManager[Any]:
     held = _resources.get()
-    return nullcontext() if held and held.worker else threadpool_limits(1)
+    return nullcontext() if held and held.worker else _limit_libraries()
+
+
+def _limit_libraries() -> Any:
+    return _libraries(len(sys.modules)).limit(limits=1)
+
+
+@lru_cache(maxsize=1)
+def _libraries(modules: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, so look again only after an import."""
+    return ThreadpoolController()
 
 
 def _results(function: Callable[[T], R], items: list[T], processes: bool, remote: bool) -> Iterator[R]:
@@ -107,7 +118,7 @@ def _results(function: Callable[[T], R], items: list[T], processes: bool, remote
         yield from _in_order(get_reusable_executor(jobs), partial(_limited, task), items, jobs)
     else:
         # OpenMP keeps its limit per thread, so each new thread sets its own.
-        with ThreadPoolExecutor(jobs, initializer=threadpool_limits, initargs=(1,)) as pool:
+        with ThreadPoolExecutor(jobs, initializer=_limit_libraries) as pool:
             yield from _in_order(pool, task, items, jobs)
 
 
@@ -135,7 +146,7 @@ def _as_worker(function: Callable[[T], R], item: T) -> R:
 
 
 def _limited(function: Callable[[T], R], item: T) -> R:
-    threadpool_limits(1)  # never restored: the process belongs to the pool, and its threads share the limit
+    _limit_libraries()  # never restored: the process belongs to the pool, and its threads share the limit
     return function(item)
 
 

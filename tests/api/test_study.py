@@ -97,6 +97,12 @@ def test_a_test_set_of_the_same_patients_is_refused(make_table, tmp_path):
         ictal.study("classify", make_table(), test=make_table(seed=1), out=tmp_path, **QUICK)
 
 
+def test_a_test_set_that_lacks_a_feature_is_refused(make_table, tmp_path):
+    other = make_table(seed=1).assign(patient=lambda t: "q" + t["patient"]).drop(columns="x2")
+    with pytest.raises(IctalError, match="test data lack x2"):
+        ictal.study("classify", make_table(), test=other, out=tmp_path, **QUICK)
+
+
 def test_classes_are_picked_and_merged(make_table, tmp_path):
     table = make_table(patients=24, classes=("A", "B", "C", "D"))
     run = ictal.study("classify", table, out=tmp_path, classes="low=a+b,D", positive="low", **QUICK)

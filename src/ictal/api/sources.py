@@ -8,7 +8,7 @@ import pandas as pd
 
 from ictal.cohorts import Cohort, read_cohort
 from ictal.cohorts.simulate import MARKER
-from ictal.errors import IctalError, listed
+from ictal.errors import IctalError
 from ictal.findings import Finding
 from ictal.settings import Settings
 
@@ -38,19 +38,11 @@ def _with_test_set(train: Cohort, test: Cohort) -> Cohort:
     if "patient" in train.table and "patient" not in test.table:
         raise IctalError(f"{test.source} has no `patient` column, so it cannot be checked for shared patients.")
     other = test.table.rename(columns=lambda name: train.column(name) or name).assign(split="test")
-    if (
-        train.recordings is None
-        and (lacking := train.table.select_dtypes("number").columns.difference(other.columns)).size
-    ):
-        raise IctalError(f"{test.source} lacks columns that {train.source} has: {listed(lacking)}.")
     for name in ("path", "block"):  # two cohorts may well use the same file names
         if name in other:
             other[name] = other[name].mask(other[name].isin(train.table.get(name, ())), "test: " + other[name])
-    for name in (
-        train.table.select_dtypes(["str", "object"])
-        .columns.intersection(other.columns)
-        .drop(["path", "text"], errors="ignore")
-    ):
+    words = train.table.select_dtypes(["str", "object"]).columns.difference(["path", "text"])
+    for name in words.intersection(other.columns):  # and may spell a class or a patient differently
         spelling = {value.casefold(): value for value in train.table[name].dropna().astype(str).unique()}
         other[name] = other[name].map(lambda value, known=spelling: known.get(str(value).casefold(), value))
     table = pd.concat([train.table.assign(split="train"), other], ignore_index=True)

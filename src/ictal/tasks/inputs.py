@@ -101,6 +101,11 @@ class TableRows(Input):
                 f"{cohort.source} has no `path` column of recordings and no columns of numbers to learn from. "
                 f"It has {listed(cohort.table.columns)}. Columns of text can be used with --covariates."
             )
+        if "split" in cohort.table:
+            tested = cohort.table["split"].eq("test").to_numpy(bool, na_value=False)
+            known = free[list(numeric)].notna().groupby(tested).any()
+            if (lacking := known.columns[known.iloc[0] & ~known.iloc[-1]]).size:
+                raise IctalError(f"The test data lack {listed(lacking)}. Add these columns, or remove them from both.")
         message = f"Columns of text were not used: {listed(others)}. Name them in --covariates to use them."
         return cls(columns=numeric), [Finding("unused_columns", message)] if len(others) else []
 
