@@ -163,7 +163,7 @@ def _p_shuffled(
         design = csr_array((np.bincount(reading)[reading] ** -0.5, (reading, np.arange(len(y)))))
 
     def statistic(labels: np.ndarray) -> np.ndarray:
-        return sum(((design @ (labels == c).T) ** 2).sum(axis=0) / n for c, n in enumerate(np.bincount(y)))
+        return np.sum([((design @ (labels == c).T) ** 2).sum(axis=0) / n for c, n in enumerate(np.bincount(y))], 0)
 
     observed, as_large, batches = statistic(y[None])[0] * (1 - 1e-9), 1, int(np.clip(3 / level / 200, 5, 50))
     for _ in range(batches):

@@ -116,7 +116,7 @@ class _Part:
         distinct = {tree for grown in trees.values() for tree in grown}
         votes = {tree: tree.predict_proba(x, check_input=gaps) for tree in distinct}
         members = (trees[point["max_depth"]][: point["n_estimators"]] for point in family)
-        return [sum(votes[tree] for tree in grown) / len(grown) for grown in members]
+        return [np.mean([votes[tree] for tree in grown], axis=0) for grown in members]
 
     def _regrown(self, tree: Any, rows: np.ndarray, depth: int) -> Any:
         return (

@@ -15,6 +15,7 @@ from ictal.models.splitting import add_trees, split_nodes, split_root
 
 class _Booster(ClassifierMixin, BaseEstimator):
     free_parameters = ("n_estimators",)
+    n_estimators: int
 
     def predict_variants(self, x: Any, points: list[dict[str, Any]]) -> list[np.ndarray]:
         x = np.ascontiguousarray(x, np.float32)

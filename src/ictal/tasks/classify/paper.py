@@ -161,7 +161,7 @@ def _tuning(settings: Settings) -> str:
 
 
 def _section(results: list[Predictions], tests: dict[str, float], method: str, shuffled: bool) -> Section:
-    rows = []
+    rows: list[list[str]] = []
     for held in results:
         averages = precision_recall_fscore_support(held.y, held.predicted, average="macro", zero_division=0)[:3]
         values = (np.mean(held.y == held.predicted), *averages, auc(held.y, held.p))
