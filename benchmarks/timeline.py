@@ -223,7 +223,7 @@ def search(work):
 
 
 def measured(arguments):
-    """The processor seconds and the peak GiB of a command on one core."""
+    """The processor seconds and the peak GiB of a command on one core. The peak is never below this script's."""
     command = [sys.executable, "-m", "ictal", *map(str, arguments), "--jobs", "1"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
