@@ -18,12 +18,13 @@ import pandas as pd
 import torch
 from scipy import signal
 from sklearn.metrics import roc_auc_score
-from timing import best_of, data_folder, print_table, timed
+from timing import data_folder, print_table
 from torch.nn import functional as F
 
 import ictal
 from ictal.cohorts import read_cohort
 from ictal.cohorts.simulate.recordings import simulate_recordings
+from ictal.cohorts.simulate.signals import CHANNELS
 from ictal.models.networks.architectures import Deep
 from ictal.models.networks.training import Recipe, Trainer, repeatable
 from ictal.parallel import resources
@@ -50,12 +51,12 @@ class LiteralDeep(Deep):
         return x[:, :, 0].transpose(1, 2)
 
 
-def speed(folder, epochs=12):
+def speed(folder, epochs=14):
     """Both forms of the deep network, from the same weights on the same crops, on one thread."""
-    cohort = read_cohort(simulate_recordings(folder / "speed", patients=200, seconds=30), Settings())
+    cohort = read_cohort(simulate_recordings(folder / "speed", patients=164, seconds=20, effect=2), Settings())
     signals = list(PreparedSignals.of(cohort, Settings())[0].encode(cohort, Cache.default()).x["signal"])
     y = cohort.table["label"].eq("abnormal").to_numpy(dtype=int)
-    recipe = Recipe(length=1500, crops=2, batch_size=32, epochs=epochs)
+    recipe = Recipe(length=1500, crops=1, batch_size=16, epochs=epochs)
     rows = []
     for name, kind in (("Ictal", Deep), ("Literal", LiteralDeep)):
         torch.manual_seed(0)
@@ -64,13 +65,13 @@ def speed(folder, epochs=12):
             one.initialise(np.random.default_rng(0))
             one.compresses = True
         with resources(1), repeatable():
-            trainer = Trainer(net, signals[:100], y[:100], recipe)
-            seconds = [timed(lambda t=trainer: t.epoch(np.arange(100)))[0] for _ in range(epochs)]
+            trainer = Trainer(net, signals[:64], y[:64], recipe)
+            seconds = [_busy(partial(trainer.epoch, np.arange(64)))[0] for _ in range(epochs)]
             with torch.no_grad():
-                logs = [trainer.model(torch.from_numpy(s.read(0, 3000))[None]).mean(dim=1)[0] for s in signals[100:]]
+                logs = [trainer.model(torch.from_numpy(s.read(0, 2000))[None]).mean(dim=1)[0] for s in signals[64:]]
             x, noise = torch.randn(16, 6000, 21), np.random.default_rng(0)
-            step = best_of(lambda w=wide, x=x, noise=noise: w(x, noise).mean().backward(), 2)
-        rows.append((name, np.median(seconds), step, roc_auc_score(y[100:], [float(p[1] - p[0]) for p in logs])))
+            step = min(_busy(lambda w=wide, x=x, n=noise: w(x, n).mean().backward())[0] for _ in range(2))
+        rows.append((name, np.median(seconds), step, roc_auc_score(y[64:], [float(p[1] - p[0]) for p in logs])))
     print_table(
         ["Deep network", "Seconds per epoch", "Seconds per step of 16 x 21 x 6,000", "AUC on 100 other patients"],
         [(name, number(epoch), number(step), number(auc, 3)) for name, epoch, step, auc in rows]
@@ -80,7 +81,7 @@ def speed(folder, epochs=12):
 
 def memory(folder):
     """The peak resident memory of a whole study, in a process of its own."""
-    table = pd.read_csv(simulate_recordings(folder / "memory", patients=200, seconds=300))
+    table = pd.read_csv(simulate_recordings(folder / "memory", patients=160, seconds=300, sfreq=100))
     table["split"] = np.where(np.arange(len(table)) % 4, "train", "test")
     (folder / "short.toml").write_text("epochs = 1\nwanted_sensitivity = 0\n")
     rows = []
@@ -98,8 +99,8 @@ def memory(folder):
 
 def planted(folder):
     """One simulated cohort with its own labels, and with labels dealt at random."""
-    path = simulate_recordings(folder / "planted", patients=200, seconds=60)
-    table = pd.read_csv(path).assign(split=np.repeat(["train", "test"], 100))
+    path = simulate_recordings(folder / "planted", patients=160, seconds=20)
+    table = pd.read_csv(path).assign(split=np.repeat(["train", "test"], [60, 100]))
     table.to_csv(path, index=False)
     shuffled = table.assign(label=np.random.default_rng(0).permutation(table["label"]))
     shuffled.to_csv(path.with_name("shuffled.csv"), index=False)
@@ -114,8 +115,9 @@ def planted(folder):
 
 
 def other_hardware(eeg, sfreq):
-    """An amplifier with a time constant of 0.1 s and twice the gain, uneven between channels, and slow noise on
-    the leads that differs from one patient to the next."""
+    """An amplifier referenced to the left mastoid, with a time constant of 0.1 s and twice the gain, uneven between
+    channels, and slow noise on the leads that differs from one patient to the next."""
+    eeg = eeg - eeg[[CHANNELS.index("T7"), CHANNELS.index("P7")]].mean(axis=0)
     rng = np.random.default_rng(int(abs(eeg[0, 0]) * 1000))
     gains = 2 * np.random.default_rng(0).lognormal(0, 0.3, (len(eeg), 1))
     noise = signal.sosfilt(signal.butter(2, 1.5, fs=sfreq, output="sos"), rng.standard_normal(eeg.shape))
@@ -125,16 +127,16 @@ def other_hardware(eeg, sfreq):
 
 def sites(folder):
     """Train at one simulated hospital, test at another, then fine-tune there."""
-    home = simulate_recordings(folder / "home", patients=200, seconds=60, prefix="home")
+    home = simulate_recordings(folder / "home", patients=100, seconds=30, prefix="home")
     away = simulate_recordings(
-        folder / "away", patients=140, seconds=60, seed=1, prefix="away", sfreq=250, hardware=other_hardware
+        folder / "away", patients=140, seconds=30, seed=1, prefix="away", sfreq=250, hardware=other_hardware
     )
     table = pd.read_csv(away).assign(split=np.repeat(["train", "test"], [40, 100]))
     table.to_csv(away, index=False)
     table[40:].to_csv(tested := away.with_name("tested.csv"), index=False)
     rows = []
     for name in MODELS:
-        first = _study(folder, home, models=name, test=tested)
+        first = _study(folder, home, models=name, test=tested, inner_folds=2)
         cells = [_scores(first, name, "patient"), _scores(first, name, "holdout")]
         if name in NETWORKS:
             tuned = _study(folder, away, init=first.folder, wanted_sensitivity=0)
@@ -149,15 +151,21 @@ def real(folder):
     rows = []
     for name in MODELS:
         Cache.default().clear()
-        study = partial(_study, folder, data_folder() / "guinea-bissau", models=name, wanted_sensitivity=0, jobs=1)
-        before = time.process_time()
-        run = study()
-        rows.append((name, _cell(run.headline), f"{time.process_time() - before:.0f}"))
+        study = partial(_study, folder, data_folder() / "guinea-bissau", models=name, wanted_sensitivity=0)
+        seconds, run = _busy(study)
+        rows.append((name, _cell(run.headline), f"{seconds:.0f}"))
     print_table(["Model", "AUC", "Seconds of one core"], rows)
 
 
+def _busy(function):
+    """Processor seconds, which other work on the machine hardly changes, and the result."""
+    before = time.process_time()
+    result = function()
+    return time.process_time() - before, result
+
+
 def _study(folder, data, **settings):
-    return ictal.study("screen", data, out=tempfile.mkdtemp(dir=folder), **settings)
+    return ictal.study("screen", data, out=tempfile.mkdtemp(dir=folder), jobs=1, **settings)
 
 
 def _cell(score):

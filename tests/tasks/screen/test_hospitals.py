@@ -121,3 +121,12 @@ def test_without_torch_the_preset_stops_before_any_work(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(IctalError, match="pip install"):
         ictal.study("screen", tmp_path / "not read", preset="paper", out=tmp_path / "run")
+
+
+def test_a_network_of_three_classes_is_compared_with_a_model_of_features(home, tmp_path):
+    table = home[:12].assign(label=["normal", "slow", "spikes"] * 4)
+    options = {"models": "shallow,naive_bayes", "features": "rms", "folds": 2, "trials": 0}
+    run = ictal.study("screen", table, out=tmp_path, **QUICK | options)
+    assert [one["model"] for one in run.results["comparisons"]] == ["naive_bayes"]
+    assert "no_triage" in {finding.code for finding in run.findings}
+    assert list(run.predict(table[:2]))[3:] == ["p_normal", "p_slow", "p_spikes", "mark", "reason"]

@@ -47,8 +47,10 @@ def training_section(study: Study) -> Section:
         title = {"signal": "Loss on crops of the signal", "minutes": "Loss of the LSTM over minutes"}[stage]
         charts.append(Chart(title, marks, "Epoch", "Cross-entropy"))
     text = (
-        "A tenth of the training patients was set aside, and training stopped once their result no longer improved. "
-        "From the best epoch they were trained on too, until their loss had fallen to that of the others."
+        "Some training patients were set aside, and the first phase ended once their result no longer improved. From "
+        "the best epoch they were trained on too, until their loss fell to that of the others or the epochs ran out."
+        if history["validation"]
+        else "A class had too few patients to set any aside, so training ran for all of its epochs."
     )
     return Section("How the saved network was trained", [text], charts)
 

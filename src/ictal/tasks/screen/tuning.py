@@ -40,7 +40,7 @@ def earlier_model(settings: Settings) -> SavedModel:
 
 
 def models(settings: Settings) -> tuple[str, ...]:
-    name = earlier_model(settings).name
+    name = earlier_model(settings).primary.estimator.architecture
     if settings.models and settings.models[0].casefold() != name:
         raise IctalError(
             f"--init: {settings.init} holds the network {name}, which must be the primary model, not "
@@ -50,10 +50,10 @@ def models(settings: Settings) -> tuple[str, ...]:
 
 
 def started(learner: Learner, settings: Settings) -> Learner:
-    earlier = earlier_model(settings)
-    if learner.name != earlier.name:
+    earlier = earlier_model(settings).primary.estimator
+    if learner.name != earlier.architecture:
         return learner
-    start = {"start": earlier.primary.estimator.learned(), "learning_rate": settings.learning_rate or 1e-3}
+    start = {"start": earlier.learned(), "learning_rate": settings.learning_rate or 1e-3}
     return replace(learner, estimator=clone(learner.estimator).set_params(**start))
 
 
