@@ -1,6 +1,6 @@
-"""The screening networks: speed, memory, planted and shuffled labels, two sites, and guinea-bissau.
+"""The screening networks: speed, memory, two sites, and guinea-bissau.
 
-    python benchmarks/networks.py [DATA_FOLDER] [speed] [memory] [planted] [sites] [real] [MODEL ...]
+    python benchmarks/networks.py [DATA_FOLDER] [speed] [memory] [sites] [real] [MODEL ...]
 
 Without a part, all run. Studies use a CUDA card if there is one; ``speed`` and ``memory`` never do.
 """
@@ -29,7 +29,7 @@ from ictal.models.networks.architectures import Deep
 from ictal.models.networks.training import Recipe, Trainer, repeatable
 from ictal.parallel import resources
 from ictal.runs.cache import Cache
-from ictal.runs.sections import number, p_value, with_interval
+from ictal.runs.sections import number, with_interval
 from ictal.settings import Settings
 from ictal.tasks.screen.signals import PreparedSignals
 
@@ -97,23 +97,6 @@ def memory(folder):
     print_table(["Recordings", "Hours", "Peak memory, MB"], rows)
 
 
-def planted(folder):
-    """One simulated cohort with its own labels, and with labels dealt at random."""
-    path = simulate_recordings(folder / "planted", patients=160, seconds=20)
-    table = pd.read_csv(path).assign(split=np.repeat(["train", "test"], [60, 100]))
-    table.to_csv(path, index=False)
-    shuffled = table.assign(label=np.random.default_rng(0).permutation(table["label"]))
-    shuffled.to_csv(path.with_name("shuffled.csv"), index=False)
-    rows = []
-    for name in MODELS:
-        found = [
-            _study(folder, data, models=name, wanted_sensitivity=0).headline
-            for data in (path, path.with_name("shuffled.csv"))
-        ]
-        rows.append((name, *(f"{_cell(score)}, {p_value(score.p_chance)}" for score in found)))
-    print_table(["Model", "AUC, planted slowing", "AUC, shuffled labels"], rows)
-
-
 def other_hardware(eeg, sfreq):
     """An amplifier referenced to the left mastoid, with a time constant of 0.1 s and twice the gain, uneven between
     channels, and slow noise on the leads that differs from one patient to the next."""
@@ -178,7 +161,7 @@ def _scores(run, model, split):
 
 
 if __name__ == "__main__":
-    parts = (speed, memory, planted, sites, real)
+    parts = (speed, memory, sites, real)
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["ICTAL_CACHE"] = str(Path(scratch) / "cache")
         for part in [part for part in parts if part.__name__ in sys.argv] or parts:

@@ -24,7 +24,7 @@ def _build(architecture: str, crop_s: float, settings: Settings) -> Network:
     given = settings.model_dump(
         include={"epochs", "patience", "crop_s", "batch_size", "learning_rate", "device"}, exclude_none=True
     )
-    return Network(architecture, random_state=settings.seed, **{"crop_s": crop_s} | given)
+    return Network(architecture, crop_s=crop_s, random_state=settings.seed).set_params(**given)
 
 
 def _model(architecture: str, crop_s: float, description: str) -> Model:

@@ -65,7 +65,7 @@ def train(
     if len(np.unique(y[usable])) < len(network.classes_):
         raise IctalError("Every training recording of one class lacks finite samples. Check them with `ictal inspect`.")
     signals, y, groups = [signals[row] for row in usable], y[usable], groups[usable]
-    history = {}
+    history: dict[str, dict[str, list[float]]] = {}
 
     def fit(stage: str, sources: Sequence[Source], length: int) -> None:
         usual = int(np.median([samples_in(source) for source in sources]))

@@ -22,7 +22,7 @@ from ictal.parallel import parallel_map
 POOR, UNLIKE = "too poor to judge", "unlike the training data"
 FLAT_UV, LOUD_UV = 0.2, 300.0  # RMS within the bands
 FEWEST = 10  # recordings that it takes to say what is usual
-_BANDS_HZ = ((1, 4), (4, 8), (8, 13), (13, 30), (30, 40))
+_BANDS_HZ: tuple[tuple[float, float], ...] = ((1, 4), (4, 8), (8, 13), (13, 30), (30, 40))
 _WINDOWS, _WINDOW_S = 24, 4.0
 _MARGIN = 1.4  # beyond the distance that 19 of 20 training recordings keep
 

@@ -138,7 +138,7 @@ def _survey(path: Path, width: int, counts: list[int]) -> tuple[tuple[tuple[int,
             for first in range(0, count, 2**16):
                 steps = np.fromfile(file, np.int16, min(2**16, count - first) * width).reshape(-1, width)
                 finite[first + 1 : first + 1 + len(steps)] = steps[:, 0] != _MISSING
-                clipped += np.count_nonzero(np.abs(steps) == np.iinfo(np.int16).max)
+                clipped += int(np.count_nonzero(np.abs(steps) == np.iinfo(np.int16).max))
             edges = np.flatnonzero(np.diff(finite)).reshape(-1, 2).tolist()
             stretches += [(origin + first, last - first) for first, last in edges]
             origin += count

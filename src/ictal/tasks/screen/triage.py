@@ -108,7 +108,9 @@ def _triage(study: Study, tested: Predictions, inner: Predictions | None, marks:
     review, thresholds = np.ones(len(marks), dtype=bool), {}
     for fold in np.unique(tested.info["fold"]).tolist():
         here = tested.info["fold"].to_numpy() == fold
-        thresholds[fold] = inner and threshold(inner.take(np.flatnonzero(inner.info["repeat"] == fold)), wanted)
+        thresholds[fold] = (
+            threshold(inner.take(np.flatnonzero(inner.info["repeat"] == fold)), wanted) if inner else None
+        )
         review[here] = needs_review(tested.p[here, 1], thresholds[fold], marks[here])
     if all(value is None for value in thresholds.values()):
         message = (

@@ -61,7 +61,7 @@ def earlier_input(cohort: Cohort, settings: Settings) -> tuple[PreparedSignals, 
     """The earlier run's rate, filters and montage, on those of its channels that this cohort has."""
     earlier = PreparedSignals(**earlier_model(settings).input)
     before, findings = earlier.preparation, []
-    plain = settings.model_copy(update=dict(SignalSettings()))
+    plain = settings.model_copy(update=dict(SignalSettings.model_construct()))
     shared = PreparedSignals.of(cohort, plain, channels=before.channels, montage=before.montage)[0].preparation
     channels = tuple(name for name in before.channels if name in shared.channels)
     if ignored := [name for name in before.model_dump() if vars(settings).get(name) is not None]:

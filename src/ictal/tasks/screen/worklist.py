@@ -33,7 +33,8 @@ def needs_review(risk: np.ndarray, threshold: float | None, marks: np.ndarray) -
 
 
 def worklist(model: SavedModel, input: ScreenInput, cohort: Cohort) -> tuple[pd.DataFrame, list[Finding]]:
-    fitted, tables, findings = model.primary, [], []
+    fitted, tables = model.primary, []
+    findings: list[Finding] = []
     binary = len(fitted.classes) == 2
     for first in range(0, len(cohort.table), _AT_ONCE):
         part = cohort.take(range(first, min(first + _AT_ONCE, len(cohort.table))))
