@@ -48,6 +48,7 @@ class Design:
 
 DESIGNS = {
     "one": Design("30 + 30 patients, one sample each", 30, 30, 0.78),
+    "one-strong": Design("30 + 30 patients, one sample each, larger effect", 30, 30, 0.81),
     "one-rare": Design("10 + 50 patients, one sample each", 10, 50, 0.80),
     "many": Design("30 + 30 patients, 5 to 35 samples each", 30, 30, 0.775, (5, 35)),
     "many-rare": Design("10 + 50 patients, 5 to 35 samples each", 10, 50, 0.785, (5, 35)),
