@@ -156,7 +156,8 @@ def _model_names(models: Any) -> tuple[Any, dict[str, Any]]:
     """Names for the settings, and users' own classifiers under theirs."""
     if models is None or isinstance(models, str):
         return models, {}
-    names, own = [], {}
+    names: list[str] = []
+    own: dict[str, Any] = {}
     for model in models if isinstance(models, list | tuple) else [models]:
         name = model if isinstance(model, str) else type(model).__name__
         if not isinstance(model, str):

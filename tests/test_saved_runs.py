@@ -1,0 +1,108 @@
+"""Runs saved by earlier versions open, and predict what they predicted then.
+
+Run this file to add the runs that ``saved_runs`` lacks. It never replaces one; a TabPFN run needs the path of
+some weights as the argument. All their data are simulated.
+"""
+
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import ictal
+from ictal.models import MODELS
+
+FOLDER = Path(__file__).parent / "saved_runs"
+CLASSIC = "ensemble logistic svm knn naive_bayes decision_tree random_forest extra_trees gradient_boosting adaboost"
+WORDS = ("bag_logistic", "mean_linear_svm", "tfidf_rbf_svm", "bag_cubic_svm")  # each representation and classifier
+
+# Task, kind of data and model.
+RUNS = [
+    *(("classify", "table", model) for model in (*CLASSIC.split(), "xgboost", "xgboost_optuna", "mlp", "tabpfn")),
+    ("classify", "eeg", "ensemble"),
+    *(("screen", "eeg", model) for model in ("tangent", "shallow", "deep", "chrononet", "hybrid")),
+    ("forecast", "timeline", "blend"),
+    ("detect", "timeline", "blend"),
+    ("outcome", "states", "risk"),
+    ("outcome", "clinic", "risk"),
+    *(("localize", "texts", model) for model in ("phrases", *WORDS)),
+]
+NEW_DATA = {
+    "table": "table.csv",
+    "eeg": "eeg.edf",
+    "timeline": "eeg.edf",
+    "states": "states.csv",
+    "clinic": "table.csv",
+    "texts": "texts.csv",
+}
+
+
+def test_every_kind_of_model_has_a_saved_run():
+    kinds = {name for name in MODELS if not re.match("(bag|mean|tfidf)_", name)} | set(WORDS)
+    assert kinds == {model for _, _, model in RUNS}
+
+
+@pytest.mark.parametrize(("task", "data", "model"), RUNS)
+def test_a_run_of_format_1_opens_whole_and_predicts_the_same(task, data, model, tmp_path, monkeypatch):
+    shutil.unpack_archive(FOLDER / f"{task}-{data}-{model}.zip", tmp_path)
+    run = ictal.load(tmp_path / "run")
+    assert (run.results["format"], run.headline.model) == (1, model)
+    assert len(run.predictions) and len(run.scores)
+    if model != "tabpfn":  # which predicts only where its weights are
+        found = run.predict(FOLDER / NEW_DATA[data], jobs=1)
+        expected = pd.read_csv(tmp_path / "expected.csv").filter(regex="(^|_)p_")
+        assert expected.size
+        assert found[expected.columns].to_numpy(float) == pytest.approx(expected.to_numpy(float), abs=2e-3)
+
+
+def simulate(data, folder):
+    """A tiny cohort of a kind, and the settings that it needs."""
+    import numpy as np
+
+    from ictal.cohorts.simulate import descriptions, outcomes, recordings, timelines
+
+    signal = {"channels": ("T7", "C3", "T8"), "sfreq": 100}
+    if data == "eeg":
+        return recordings.simulate_recordings(folder, patients=12, seconds=70, effect=3, **signal), {"epochs": 2}
+    if data == "timeline":
+        cohort = timelines.simulate_timelines(folder, patients=3, preictal=1, **signal)
+        return cohort, {"step_s": 5, "training_windows": 200, "own_past": False}
+    if data == "states":
+        return outcomes.simulate_outcomes(folder, free=10, not_free=10, effect=3, **signal), {}
+    if data == "texts":
+        return descriptions.simulate_descriptions(folder, patients=16), {"label": "region,side", "language": "it"}
+    rng = np.random.default_rng(0)
+    free = np.arange(40) % 2
+    table = pd.DataFrame(rng.normal(size=(40, 3)) + free[:, None], columns=["x0", "x1", "x2"]).round(3)
+    table = table.assign(patient=range(40), label=np.where(free, "SF", "NSF"), mri=rng.choice(["lesion", "clear"], 40))
+    folder.mkdir()
+    table.to_csv(folder / "cohort.csv", index=False)
+    return folder / "cohort.csv", {"covariates": "x0,x1,x2,mri"} if data == "clinic" else {"covariates": "mri"}
+
+
+def add_missing_runs(scratch, tabpfn_weights=None):
+    cohorts = {}
+    for task, data, model in RUNS:
+        if (archive := FOLDER / f"{task}-{data}-{model}.zip").exists():
+            continue
+        if data not in cohorts:
+            cohorts[data] = simulate(data, scratch / data)
+        cohort, options = cohorts[data]
+        if model == "tabpfn":
+            options = options | {"tabpfn_weights": tabpfn_weights}
+        packed = scratch / archive.stem
+        run = ictal.study(task, cohort, out=packed / "run", models=model, folds=2, repeats=1, trials=1, **options)
+        if model != "tabpfn":
+            run.predict(FOLDER / NEW_DATA[data], packed / "expected.csv")
+        settings = run.folder / "study.toml"
+        settings.write_text(settings.read_text("utf-8").replace(f"{scratch}/", ""), "utf-8")
+        shutil.make_archive(archive.with_suffix(""), "zip", packed)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name:
+        add_missing_runs(Path(name), *sys.argv[1:])
