@@ -37,6 +37,13 @@ INPUTS = {
             folder, patients=4, hours=n, seizures=2 * n, channels=CHANNELS, seed=SEED
         ),
     ),
+    "nights": (
+        "{} patients × 8 h, 4 channels",
+        3,
+        lambda folder, n: timelines.simulate_timelines(
+            folder, patients=n, hours=8, seizures=2, preictal=1, sfreq=64, channels=CHANNELS[2:6], seed=SEED
+        ),
+    ),
     "surgery": (
         "{} patients, wake and sleep, 19 channels",
         20,
@@ -51,6 +58,7 @@ INPUTS = {
 STUDIES = {
     "classify": "routine",
     "screen": "routine",
+    "forecast": "nights",
     "detect": "monitoring",
     "outcome": "surgery",
     "localize": "texts",

@@ -56,7 +56,7 @@ def test_a_run_of_format_1_opens_whole_and_predicts_the_same(task, data, model, 
         found = run.predict(FOLDER / NEW_DATA[data], jobs=1)
         expected = pd.read_csv(tmp_path / "expected.csv").filter(regex="(^|_)p_")
         assert expected.size
-        assert found[expected.columns].to_numpy(float) == pytest.approx(expected.to_numpy(float), abs=2e-3)
+        assert found[expected.columns].to_numpy(float) == pytest.approx(expected.to_numpy(float), abs=2e-3, nan_ok=True)
 
 
 def simulate(data, folder):

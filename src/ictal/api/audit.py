@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from ictal.api.display import shown
-from ictal.api.sources import read_cohorts
+from ictal.api.sources import read_cohorts, settings_and_sources
 from ictal.checks import audit_cohort, without_leaks
 from ictal.cohorts import Cohort
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
 from ictal.parallel import resources
-from ictal.settings import make_settings
 from ictal.tasks.labels import with_clean_labels
 
 
@@ -35,13 +34,9 @@ class AuditResult:
 
 def audit(data: Any = None, *, config: str | Path | None = None, **options: Any) -> AuditResult:
     """Check a cohort for what makes a score too good. Takes a study's settings, such as ``label`` and ``test``."""
-    sources = {"data": data, "test": options.pop("test", None)}
-    paths = {name: source for name, source in sources.items() if isinstance(source, str | Path)}
-    settings = make_settings(config, **paths, **options)
+    settings, sources = settings_and_sources(data, config, **options)
     if data is None and settings.data is None:
         raise IctalError("An audit needs data: a cohort's folder or table, or a --config file that names one.")
-    frames = {name: None for name, source in sources.items() if source is not None and name not in paths}
-    settings = settings.model_copy(update=frames)
     with shown(), resources(settings.jobs):
         cohort = _with_patients_checked(read_cohorts(settings, **sources), settings.patient)
         targets: tuple[str, ...] = ()

@@ -10,7 +10,16 @@ from ictal.cohorts import Cohort, read_cohort
 from ictal.cohorts.simulate import MARKER
 from ictal.errors import IctalError
 from ictal.findings import Finding
-from ictal.settings import Settings
+from ictal.settings import Settings, make_settings
+
+
+def settings_and_sources(data: Any, config: str | Path | None, **options: Any) -> tuple[Settings, dict[str, Any]]:
+    """The settings of a call, and its ``data`` and ``test`` as given, for ``read_cohorts``."""
+    sources = {"data": data, "test": options.pop("test", None)}
+    paths = {name: source for name, source in sources.items() if isinstance(source, str | Path)}
+    # A DataFrame has no path to record, and overrides the one that the settings file names.
+    pathless = {name: None for name, source in sources.items() if source is not None and name not in paths}
+    return make_settings(config, **paths, **options).model_copy(update=pathless), sources
 
 
 def read_cohorts(settings: Settings, data: Any = None, test: Any = None) -> Cohort:

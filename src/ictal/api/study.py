@@ -10,6 +10,7 @@ from ictal import __version__
 from ictal.api.cohort import fingerprint, study_cohort
 from ictal.api.display import shown
 from ictal.api.run import Run
+from ictal.api.sources import settings_and_sources
 from ictal.checkpoints import checkpoints
 from ictal.checks import audit_cohort
 from ictal.cohorts.tables import write_table
@@ -19,7 +20,7 @@ from ictal.runs import folder as run_folder
 from ictal.runs.cache import Cache, code_version, digest
 from ictal.runs.model import SavedModel, save_model
 from ictal.runs.sections import Section
-from ictal.settings import Settings, make_settings
+from ictal.settings import Settings
 from ictal.tasks import TASKS, find_task, results, verdict
 from ictal.tasks.base import Extras
 from ictal.tasks.study import Material, Study, line_up, settle_inputs
@@ -41,14 +42,11 @@ def study(
     ``data`` and ``test`` are folders, tables or DataFrames. Every setting is a keyword, and overrides the
     TOML file ``config``. ``models`` takes names and scikit-learn classifiers. An interrupted study resumes.
     """
-    sources = {"data": data, "test": options.pop("test", None)}
-    paths = {name: source for name, source in sources.items() if isinstance(source, str | Path)}
     names, own = _model_names(options.pop("models", None))
-    settings = make_settings(config, task=task, models=names, **paths, **options)
+    settings, sources = settings_and_sources(data, config, task=task, models=names, **options)
     if settings.task is None or (data is None and settings.data is None):
         raise IctalError(f"A study needs a task ({listed(TASKS)}) and data, or a --config file that names both.")
-    frames = {name: None for name, source in sources.items() if source is not None and name not in paths}
-    settings = settings.model_copy(update=frames | {"task": settings.task.strip().lower()})
+    settings = settings.model_copy(update={"task": settings.task.strip().lower()})
     out = Path(out)
     run_folder.claim(out, overwrite)
     with shown(), resources(settings.jobs, settings.cluster):

@@ -8,9 +8,9 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
 from ictal.checks.pairs import equal_pairs, scrambled
+from ictal.compiling import compiled
 from ictal.eeg import Recording
 from ictal.parallel import parallel_map
 
@@ -53,7 +53,7 @@ def _landmarks(recording: Recording) -> tuple[np.ndarray, np.ndarray, np.ndarray
     return keys[once], times[once], channels[once].astype(np.int16)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _peaks(signals: np.ndarray) -> np.ndarray:
     """Rows of (key, time, channel). A flat signal has no peak."""
     marks, n = np.empty((signals.size // _PEAK + len(signals), 3), np.int64), 0

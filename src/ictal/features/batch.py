@@ -11,9 +11,10 @@ from collections.abc import Callable
 from functools import lru_cache, wraps
 from typing import Annotated, Any, TypeVar
 
-import numba
 import numpy as np
 from annotated_types import Interval
+
+from ictal.compiling import compiled
 
 Array = np.ndarray
 Named = dict[str, Array]
@@ -27,13 +28,8 @@ Positive = Annotated[float, Interval(gt=0)]
 Hertz = Annotated[float, Interval(ge=0)]
 
 
-def kernel(function: F) -> F:
-    """Compile on first call and keep the result on disk. Sums may be reordered, and input must be finite."""
-    options = {"nogil": True, "fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # neither the install nor the user's cache folder can be written
-        return numba.njit(**options)(function)
+# Sums may be reordered, and input must be finite.
+kernel = compiled(fastmath=True, error_model="numpy", no_cfunc_wrapper=True)
 
 
 class Batch:

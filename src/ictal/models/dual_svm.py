@@ -8,13 +8,14 @@ A sample whose cost is 0 takes no part, and so gets its held-out score for nothi
 """
 
 import numpy as np
-from numba import njit
+
+from ictal.compiling import compiled
 
 TOLERANCE = 1e-3
 _ROUNDS = 100_000
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def solve_svm(kernel: np.ndarray, y: np.ndarray, cost: np.ndarray, dual: np.ndarray, slack: np.ndarray) -> float:
     """Move ``dual`` (b) and ``slack`` (y - K b), which belong together, to the optimum; return the intercept."""
     low, high = np.minimum(y * cost, 0.0), np.maximum(y * cost, 0.0)
@@ -36,7 +37,7 @@ def solve_svm(kernel: np.ndarray, y: np.ndarray, cost: np.ndarray, dual: np.ndar
     return (up + down) / 2 if np.isfinite(up - down) else np.sign((y * cost).sum())  # the latter: one class only
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _feasible(dual: np.ndarray, slack: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """``dual`` within its bounds, with the excess of its sum put where it does least harm."""
     moved = np.minimum(np.maximum(dual, low), high)
@@ -50,7 +51,7 @@ def _feasible(dual: np.ndarray, slack: np.ndarray, low: np.ndarray, high: np.nda
     return moved
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def _move(kernel: np.ndarray, dual: np.ndarray, slack: np.ndarray, rows: np.ndarray, moved: np.ndarray) -> None:
     for place, i in enumerate(rows):
         step, row = moved[place] - dual[i], kernel[i]
@@ -60,7 +61,7 @@ def _move(kernel: np.ndarray, dual: np.ndarray, slack: np.ndarray, rows: np.ndar
                 slack[k] -= step * row[k]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _extremes(dual: np.ndarray, slack: np.ndarray, low: np.ndarray, high: np.ndarray) -> tuple[float, float]:
     """The most slack that can rise and the least that can fall. At the optimum the first is not the larger."""
     up, down = -np.inf, np.inf
@@ -70,7 +71,7 @@ def _extremes(dual: np.ndarray, slack: np.ndarray, low: np.ndarray, high: np.nda
     return up, down
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _pair_steps(
     kernel: np.ndarray,
     active: np.ndarray,

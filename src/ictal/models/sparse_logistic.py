@@ -6,8 +6,9 @@ It solves liblinear's problem, in which the intercept is one more penalised weig
 """
 
 import numpy as np
-from numba import njit
 from scipy.special import expit
+
+from ictal.compiling import compiled
 
 TOLERANCE = 0.01  # of the gradient, against the penalty's slope of 1
 
@@ -37,7 +38,7 @@ def solve_logistic(x: np.ndarray, y: np.ndarray, cost: np.ndarray, start: np.nda
     return weights
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def _newton_step(hessian: np.ndarray, gradient: np.ndarray, weights: np.ndarray, tolerance: float) -> np.ndarray:
     """Minimise the quadratic model plus the penalty, one weight at a time."""
     moved = weights.copy()

@@ -6,13 +6,14 @@ s^2 W / (w (W - w)). With one-hot targets that is the Gini criterion. Of equal s
 """
 
 import numpy as np
-from numba import njit
+
+from ictal.compiling import compiled
 
 _BETTER = 1 + 1e-9  # rounding errors must not decide between equal splits
 _TOGETHER = 4  # columns scanned side by side, so that the processor need not wait for each running sum
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def split_nodes(
     order: np.ndarray, values: np.ndarray, node: np.ndarray, target: np.ndarray, size: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -39,7 +40,7 @@ def split_nodes(
     return feature, threshold
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def split_root(order: np.ndarray, values: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> tuple[int, float]:
     """The best single split for ``targets`` (rows, outputs), already multiplied by ``weights`` that sum to 1."""
     feature, threshold, best = 0, np.inf, 1e-30
@@ -58,7 +59,7 @@ def split_root(order: np.ndarray, values: np.ndarray, targets: np.ndarray, weigh
     return feature, threshold
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def add_trees(x: np.ndarray, features: np.ndarray, thresholds: np.ndarray, leaves: np.ndarray, out: np.ndarray) -> None:
     """Add to ``out`` (rows, outputs) the leaves of complete trees, stored by level as (rounds, outputs, nodes)."""
     inner = features.shape[2]

@@ -44,5 +44,6 @@ class Classify(Task):
     def simulate(self, folder: Path, seed: int, effect: float) -> dict[str, Any]:
         from ictal.cohorts.simulate.recordings import simulate_recordings
 
-        simulate_recordings(folder, patients=30, seconds=60, effect=effect, seed=seed)
+        # One window shows less of an abnormality than a whole recording does, so the demo plants a larger one.
+        simulate_recordings(folder, patients=40, seconds=30, effect=2 * effect, seed=seed)
         return {}
