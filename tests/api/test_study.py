@@ -103,6 +103,13 @@ def test_a_test_set_that_lacks_a_feature_is_refused(make_table, tmp_path):
         ictal.study("classify", make_table(), test=other, out=tmp_path, **QUICK)
 
 
+def test_tuned_logistic_regression_gives_probabilities_that_mean_something(make_table, tmp_path):
+    table = make_table(patients=40, fingerprint=0, columns=1)
+    run = ictal.study("classify", table, out=tmp_path, **QUICK | {"models": "logistic"})
+    # The best possible for classes two deviations apart is 0.11; answering 0.5 to all gives 0.25.
+    assert run.scores.query("split == 'patient' and level == 'sample' and metric == 'brier'")["value"].item() < 0.15
+
+
 def test_classes_are_picked_and_merged(make_table, tmp_path):
     table = make_table(patients=24, classes=("A", "B", "C", "D"))
     run = ictal.study("classify", table, out=tmp_path, classes="low=a+b,D", positive="low", **QUICK)

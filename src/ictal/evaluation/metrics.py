@@ -26,6 +26,11 @@ def auc(y: np.ndarray, p: np.ndarray) -> float:
     return float(np.mean(values)) if values else np.nan
 
 
+def log_likelihood(y: np.ndarray, p: np.ndarray) -> float:
+    """The mean log of the probability given to the true class. Unlike the AUC, it also rewards calibration."""
+    return float(np.log(np.maximum(p[np.arange(len(y)), y], 1e-12)).mean())
+
+
 def ordered_pairs(y: np.ndarray, p: np.ndarray, units: np.ndarray, n_units: int) -> list[Pairs]:
     """The pair counts of each class against the rest. ``units`` are integer codes."""
     result = []

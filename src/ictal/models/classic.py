@@ -10,6 +10,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
+from ictal.evaluation.metrics import auc, log_likelihood
 from ictal.evaluation.search import Grid
 from ictal.models.boosting import AdaBoost, GradientBoosting, XGBoost
 from ictal.models.calibration import Calibrated
@@ -34,16 +35,17 @@ class NaiveBayes(GaussianNB):
         return self
 
 
-def tuned(trials: int = 0, **space: list[Any]) -> Callable[[Settings], Grid | None]:
+def tuned(trials: int = 0, metric: Callable[..., float] = auc, **space: list[Any]) -> Callable[[Settings], Grid | None]:
     """A search over the last step of ``scaled``, of ``trials`` points unless the settings give a number."""
     named = {f"model__{name}": values for name, values in space.items()}
-    return lambda settings: Grid(named, budget) if (budget := settings.trials or trials) else None
+    return lambda settings: Grid(named, budget, metric) if (budget := settings.trials or trials) else None
 
 
 LOGISTIC = Model(
     "ridge logistic regression",
     lambda s: scaled(LogisticRegression(max_iter=1000)),
-    tuned(4, C=[0.001, 0.01, 0.1, 1.0]),
+    # By AUC the strongest penalty often wins narrowly, and leaves every probability near the prevalence.
+    tuned(4, log_likelihood, C=[0.001, 0.01, 0.1, 1.0]),
 )
 SVM = Model(
     "a support vector machine with a radial kernel, calibrated on grouped folds",

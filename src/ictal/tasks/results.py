@@ -49,8 +49,9 @@ def unit_section(study: Study) -> Section | None:
         right=held_out.y == held_out.predicted, p=held_out.p[np.arange(len(held_out.y)), held_out.y]
     )
     units = frame.groupby("unit").agg(n=("sample", "nunique"), right=("right", "mean"), p=("p", "mean"))
+    units = units.sort_values(["right", "p"], kind="stable")
     labels = frame.drop_duplicates(["unit", "label"]).sort_values("label").groupby("unit")["label"].agg(", ".join)
-    noun = study.task.noun
+    labels, noun = labels[units.index], study.task.noun
     columns = ["Patient", "True class", f"{noun.capitalize()}s", "Right", "Probability given to the true class"]
     rows = [[name, labels[name], f"{n:,}", percent(right), number(p)] for name, n, right, p in units.itertuples()]
     if len(own) >= len(units) / 2:
@@ -70,7 +71,9 @@ def unit_section(study: Study) -> Section | None:
     if (units["n"] == 1).all():
         columns, *rows = ([*row[:2], *row[3:]] for row in (columns, *rows))
     text = "An average can hide patients for whom the model fails. No model here had learned from what it judged."
-    return Section("Patient by patient", [text], [chart], [Table(columns, rows)])
+    return Section(
+        "Patient by patient", [text], [chart], [Table(columns, rows, "The patients it does worst on come first.")]
+    )
 
 
 def curve_section(study: Study) -> Section:
