@@ -16,11 +16,15 @@ from ictal.evaluation.search import Grid
 from ictal.evaluation.splits import grouped_folds
 from ictal.features import extract
 from ictal.models.boosting import AdaBoost, GradientBoosting, XGBoost
+from ictal.models.forest import Forest
 from ictal.parallel import resources
 
-FOREST = RandomForestClassifier(random_state=0)
 CASES = {
-    "random_forest": (FOREST, FOREST, {"n_estimators": [200, 500], "max_depth": [None, 10, 25]}),
+    "random_forest": (
+        Forest(bootstrap=True),
+        RandomForestClassifier(random_state=0),
+        {"n_estimators": [200, 500], "max_depth": [None, 10, 25]},
+    ),
     "xgboost": (
         XGBoost(learning_rate=0.1),
         XGBClassifier(learning_rate=0.1, max_bin=32, n_jobs=1),  # as many bins as Ictal takes for this table

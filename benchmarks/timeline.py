@@ -14,10 +14,10 @@ import edfio
 import numpy as np
 import optuna
 import pandas as pd
-from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 from timing import data_folder, print_table
+from xgboost import XGBClassifier
 
 import ictal
 from ictal.cohorts import read_cohort
@@ -28,6 +28,7 @@ from ictal.evaluation import alarms
 from ictal.evaluation.spans import united
 from ictal.evaluation.splits import grouped_folds
 from ictal.models import xgboost_search
+from ictal.models.scaling import scaled
 from ictal.parallel import resources
 from ictal.settings import Settings
 from ictal.tasks.forecast.labels import far_from
@@ -190,7 +191,7 @@ def search(work):
     estimator = xgboost_search.XGBOOST_OPTUNA.build(settings)
 
     def made(point):
-        return clone(estimator).set_params(**{f"model__{name}": value for name, value in point.items()})
+        return scaled(XGBClassifier(n_estimators=xgboost_search.ROUNDS, n_jobs=1, random_state=0, **point))
 
     def plain(seed):
         def objective(trial):

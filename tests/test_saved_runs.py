@@ -9,6 +9,7 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
+from zipfile import ZipFile
 
 import pandas as pd
 import pytest
@@ -46,12 +47,19 @@ def test_every_kind_of_model_has_a_saved_run():
     assert kinds == {model for _, _, model in RUNS}
 
 
+def libraries_in(run):
+    """Whose classes a saved model names. Another library's may not open after that library is upgraded."""
+    schemas = (ZipFile(path).read("schema.json").decode() for path in run.glob("model/*.skops"))
+    return {name for schema in schemas for name in re.findall(r'"__module__": "(\w+)', schema)}
+
+
 @pytest.mark.parametrize(("task", "data", "model"), RUNS)
 def test_a_run_of_format_1_opens_whole_and_predicts_the_same(task, data, model, tmp_path, monkeypatch):
     shutil.unpack_archive(FOLDER / f"{task}-{data}-{model}.zip", tmp_path)
     run = ictal.load(tmp_path / "run")
     assert (run.results["format"], run.headline.model) == (1, model)
     assert len(run.predictions) and len(run.scores)
+    assert libraries_in(run.folder) <= {"ictal", "builtins", "numpy"}
     if model != "tabpfn":  # which predicts only where its weights are
         found = run.predict(FOLDER / NEW_DATA[data], jobs=1)
         expected = pd.read_csv(tmp_path / "expected.csv").filter(regex="(^|_)p_")

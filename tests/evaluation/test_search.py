@@ -7,13 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import AdaBoostClassifier, ExtraTreesClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, ParameterGrid
 
 from ictal.evaluation.search import Grid
 from ictal.evaluation.splits import grouped_folds
 from ictal.models.boosting import AdaBoost, GradientBoosting, XGBoost
+from ictal.models.forest import Forest
 from ictal.models.scaling import scaled
+from ictal.models.simple import Logistic
 from ictal.parallel import resources
 
 
@@ -33,13 +34,9 @@ class Scripted(ClassifierMixin, BaseEstimator):
     def __init__(self, kind=0, size=0):
         self.kind, self.size = kind, size
 
-    def fit(self, x, y):
+    def try_variants(self, x, y, x_test, points):
         Scripted.fits += 1
-        return self
-
-    def predict_variants(self, x, points):
-        assert self.size >= max(point["size"] for point in points)
-        return [(self.kind, point["size"], x.index[0]) for point in points]
+        return [(self.kind, point["size"], x_test.index[0]) for point in points]
 
 
 def scripted(scores, trials=100):
@@ -55,9 +52,13 @@ def scripted(scores, trials=100):
 @pytest.mark.parametrize(
     ("ours", "theirs", "space"),
     [
-        (LogisticRegression(), None, {"C": [0.001, 0.1, 10]}),
-        (RandomForestClassifier(random_state=0), None, {"n_estimators": [3, 8], "max_depth": [None, 2, 25]}),
-        (ExtraTreesClassifier(5, random_state=0), None, {"min_samples_split": [2, 20]}),
+        (Logistic(), None, {"C": [0.001, 0.1, 10]}),
+        (
+            Forest(bootstrap=True),
+            RandomForestClassifier(random_state=0),
+            {"n_estimators": [3, 8], "max_depth": [None, 2, 25]},
+        ),
+        (Forest(extra=True, n_estimators=5), ExtraTreesClassifier(5, random_state=0), {"min_samples_split": [2, 20]}),
         (XGBoost(subsample=0.8), None, {"n_estimators": [2, 10], "max_depth": [1, 3]}),
         (GradientBoosting(subsample=0.8), None, {"n_estimators": [2, 10], "learning_rate": [0.1, 1]}),
         (AdaBoost(), AdaBoostClassifier(), {"n_estimators": [3, 10], "learning_rate": [0.1, 1]}),

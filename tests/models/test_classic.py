@@ -4,14 +4,25 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import clone
-from sklearn.ensemble import AdaBoostClassifier, GradientBoostingClassifier
+from sklearn.ensemble import (
+    AdaBoostClassifier,
+    ExtraTreesClassifier,
+    GradientBoostingClassifier,
+    RandomForestClassifier,
+)
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import ParameterGrid
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
 from ictal.evaluation.fitting import Fitted, fit_estimator
 from ictal.evaluation.metrics import auc
 from ictal.models import MODELS, find_model
 from ictal.models.boosting import AdaBoost, GradientBoosting, XGBoost
+from ictal.models.forest import Forest
+from ictal.models.simple import Logistic, NaiveBayes, Neighbours, Svm
 from ictal.runs.model import SavedModel, load_model, save_model
 from ictal.settings import Settings
 
@@ -40,11 +51,35 @@ def test_boosting_gives_the_librarys_probabilities(ours, theirs, k, columns, dig
     assert clone(ours).fit(x, y).predict_proba(x) == pytest.approx(expected, abs=1e-6)
 
 
+@pytest.mark.parametrize("k", [2, 4])
+@pytest.mark.parametrize(
+    ("ours", "theirs", "answer"),
+    [
+        (Forest(n_estimators=9, bootstrap=True), RandomForestClassifier(9, random_state=0), "predict_proba"),
+        (Forest(n_estimators=9, extra=True), ExtraTreesClassifier(9, random_state=0), "predict_proba"),
+        (Neighbours(weights="distance"), KNeighborsClassifier(weights="distance"), "predict_proba"),
+        (NaiveBayes(), GaussianNB(), "predict_proba"),
+        (Logistic(), LogisticRegression(), "predict_proba"),
+        (Svm(C=3), SVC(C=3), "decision_function"),
+    ],
+)
+def test_a_model_kept_as_arrays_answers_as_the_librarys_own_does(ours, theirs, answer, k):
+    x, y = problem(2, k, 900, digits=1)
+    found, expected = (getattr(clone(m).fit(x[:300].astype(float), y[:300]), answer)(x[300:]) for m in (ours, theirs))
+    assert found == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_logistic_weights_balance_the_penalty_that_c_sets():
+    x, y = problem()
+    model = Logistic(C=0.02, solver="newton-cholesky").fit(x.astype(float), y)
+    assert model.coef_[0] == pytest.approx(0.02 * (y - model.predict_proba(x)[:, 1]) @ x, abs=1e-3)
+
+
 @pytest.mark.parametrize("model", [GradientBoosting(subsample=0.7), AdaBoost(), XGBoost(subsample=0.7)])
 def test_the_first_trees_of_a_fit_are_a_smaller_fit(model):
     x, y = problem(k=3)
-    small, large = (clone(model).set_params(n_estimators=n).fit(x, y) for n in (4, 9))
-    assert np.array_equal(large.predict_variants(x, [{"n_estimators": 4}])[0], small.predict_proba(x))
+    first, _ = model.try_variants(x, y, x, [{"n_estimators": 4}, {"n_estimators": 9}])
+    assert np.array_equal(first, clone(model).set_params(n_estimators=4).fit(x, y).predict_proba(x))
 
 
 @given(st.lists(st.lists(st.sampled_from([0, 1, 1e30]), min_size=2, max_size=2), min_size=2, max_size=8))

@@ -1,12 +1,13 @@
 import numpy as np
 import optuna
 import pytest
-from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
+from xgboost import XGBClassifier
 
 from ictal.evaluation.fitting import fit
 from ictal.evaluation.splits import grouped_folds
-from ictal.models.xgboost_search import XGBOOST_OPTUNA, OptunaSearch, suggest
+from ictal.models.scaling import scaled
+from ictal.models.xgboost_search import ROUNDS, XGBOOST_OPTUNA, OptunaSearch, suggest
 from ictal.settings import Settings
 
 TREES = {"max_depth", "max_bin", "learning_rate", "gamma", "grow_policy"}
@@ -25,9 +26,12 @@ def test_a_trial_scores_as_cross_val_score_does(make_samples, seed):
     samples, estimator = make_samples(patients=30), XGBOOST_OPTUNA.build(Settings(seed=seed))
     folds = grouped_folds(samples.y, samples.units, 3)
     trial = OptunaSearch(trials=1).run(estimator, samples.x, samples.y, folds, seed)
-    plain = clone(estimator).set_params(**{f"model__{name}": v for name, v in trial.user_attrs["point"].items()})
+    point = trial.user_attrs["point"]
+    plain = scaled(XGBClassifier(n_estimators=ROUNDS, n_jobs=1, random_state=seed, **point))
     expected = cross_val_score(plain, samples.x, samples.y, cv=[(f.train, f.test) for f in folds], scoring="roc_auc")
     assert trial.value == pytest.approx(expected.mean())
+    ours = estimator.set_params(model__point=point).fit(samples.x, samples.y).predict_proba(samples.x)
+    assert ours == pytest.approx(plain.fit(samples.x, samples.y).predict_proba(samples.x), abs=1e-6)
 
 
 @pytest.mark.parametrize("classes", [("a", "b"), ("a", "b", "c")])

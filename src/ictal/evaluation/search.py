@@ -1,7 +1,8 @@
 """Choose an estimator's parameters on inner folds, with as few fits as give the same answer as trying them all.
 
-An estimator may name ``free_parameters``, such as its number of trees, for which one fit at the largest value
-answers for all values through ``predict_variants(x, points)``. scikit-learn's forests are treated the same way.
+An estimator may name ``free_parameters``, such as its number of trees, for which one fit answers for all values,
+and ``shared_parameters``, whose values share part of the work. Its ``try_variants(x, y, x_test, points)`` then gives
+the probabilities at points that differ only in those.
 """
 
 from collections import defaultdict
@@ -13,7 +14,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
 
@@ -94,52 +94,19 @@ class _Part:
         return cls(train, y[fold.train], groups[fold.train], test, y[fold.test])
 
     def probabilities(self, model: Any, family: list[Point]) -> list[np.ndarray]:
-        if _is_forest(model):
-            return self._of_forests(model, [model.get_params() | point for point in family])
-        largest = {name: max(point[name] for point in family) for name in _free(model) if name in family[0]}
-        fitted = self._fit(model, family[0] | largest)
-        return fitted.predict_variants(self.x_test, family) if largest else [fitted.predict_proba(self.x_test)]
-
-    def _of_forests(self, model: Any, family: list[Point]) -> list[np.ndarray]:
-        """A small forest is the start of a large one, and a limit on depth changes only the trees that reach it."""
-        depths = sorted({point["max_depth"] for point in family}, key=lambda depth: -(depth or np.inf))
-        most = max(point["n_estimators"] for point in family)
-        forest = self._fit(model, family[0] | {"n_estimators": most, "max_depth": depths[0]})
-        trees = {depths[0]: forest.estimators_}
-        for depth in depths[1:]:
-            drawn = zip(forest.estimators_, forest.estimators_samples_, strict=True)
-            trees[depth] = [
-                self._regrown(tree, rows, depth) if tree.get_depth() >= depth else tree for tree, rows in drawn
-            ]
-        x = np.asarray(self.x_test, dtype=np.float32)
-        gaps = not np.isfinite(x).all()
-        distinct = {tree for grown in trees.values() for tree in grown}
-        votes = {tree: tree.predict_proba(x, check_input=gaps) for tree in distinct}
-        members = (trees[point["max_depth"]][: point["n_estimators"]] for point in family)
-        return [np.mean([votes[tree] for tree in grown], axis=0) for grown in members]
-
-    def _regrown(self, tree: Any, rows: np.ndarray, depth: int) -> Any:
-        return (
-            clone(tree)
-            .set_params(max_depth=depth)
-            .fit(np.asarray(self.x), self.y, np.bincount(rows, minlength=len(self.y)))
-        )
-
-    def _fit(self, model: Any, point: Point) -> Any:
-        return fit_estimator(clone(model).set_params(**point), self.x, self.y, self.groups)
-
-
-def _is_forest(model: Any) -> bool:
-    return isinstance(model, RandomForestClassifier | ExtraTreesClassifier) and model.class_weight is None
+        model = clone(model).set_params(**family[0])
+        if _free(model):
+            return model.try_variants(self.x, self.y, self.x_test, family)
+        return [fit_estimator(model, self.x, self.y, self.groups).predict_proba(self.x_test)]
 
 
 def _free(model: Any) -> tuple[str, ...]:
-    return ("n_estimators",) if _is_forest(model) else getattr(model, "free_parameters", ())
+    return getattr(model, "free_parameters", ())
 
 
 def _families(model: Any, points: list[Point], indices: np.ndarray) -> list[list[int]]:
     """The ``indices`` of points, grouped by the fit that they share."""
-    shared = (*_free(model), *(["max_depth"] if _is_forest(model) else []))
+    shared = (*_free(model), *getattr(model, "shared_parameters", ()))
     families = defaultdict(list)
     for index in indices.tolist():
         families[repr([value for name, value in points[index].items() if name not in shared])].append(index)

@@ -8,24 +8,26 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import clone
+from xgboost import QuantileDMatrix
 
+from ictal.models.base import Classifier
+from ictal.models.packed_trees import packed, per_class, train_trees, unpacked
 from ictal.models.splitting import add_trees, split_nodes, split_root
 
 
-class _Booster(ClassifierMixin, BaseEstimator):
+class _Booster(Classifier):
     free_parameters = ("n_estimators",)
     n_estimators: int
 
-    def predict_variants(self, x: Any, points: list[dict[str, Any]]) -> list[np.ndarray]:
-        x = np.ascontiguousarray(x, np.float32)
-        return [self._probabilities(x, point.get("n_estimators", self.n_estimators)) for point in points]
+    def try_variants(self, x: Any, y: np.ndarray, x_test: Any, points: list[dict[str, Any]]) -> list[np.ndarray]:
+        counts = [point.get("n_estimators", self.n_estimators) for point in points]
+        fitted = clone(self).set_params(n_estimators=max(counts)).fit(x, y)
+        x_test = np.ascontiguousarray(x_test, np.float32)
+        return [fitted._probabilities(x_test, count) for count in counts]
 
     def predict_proba(self, x: Any) -> np.ndarray:
-        return self.predict_variants(x, [{}])[0]
-
-    def predict(self, x: Any) -> np.ndarray:
-        return self.classes_[self.predict_proba(x).argmax(axis=1)]
+        return self._probabilities(np.ascontiguousarray(x, np.float32), self.n_estimators)
 
     def _training_set(self, x: Any, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         self.classes_, y = np.unique(y, return_inverse=True)
@@ -116,7 +118,7 @@ class AdaBoost(_Booster):
 
 
 class XGBoost(_Booster):
-    """The XGBoost library on one thread. The trees are kept in its own format, which later versions can read.
+    """The XGBoost library on one thread.
 
     Its time goes with bins times columns, so a short or wide table gets fewer than the usual 256 bins, down to 32.
     """
@@ -143,23 +145,15 @@ class XGBoost(_Booster):
         self.random_state = random_state
 
     def fit(self, x: Any, y: np.ndarray) -> Self:
-        import xgboost
-
         x, y = self._training_set(x, y)
-        k, bins = len(self.classes_), int(np.clip(min(len(x) // 8, 64_000 // x.shape[1]), 32, 256))
-        parameters = {name: value for name, value in self.get_params().items() if name != "n_estimators"}
-        parameters |= {"objective": "binary:logistic"} if k == 2 else {"objective": "multi:softprob", "num_class": k}
-        matrix = xgboost.QuantileDMatrix(x, y, max_bin=bins, nthread=1)
-        booster = xgboost.train(parameters | {"max_bin": bins, "nthread": 1}, matrix, self.n_estimators)
-        self.trees_ = np.frombuffer(booster.save_raw(), np.uint8)
+        bins = int(np.clip(min(len(x) // 8, 64_000 // x.shape[1]), 32, 256))
+        parameters = self.get_params() | {"max_bin": bins}
+        rounds, matrix = parameters.pop("n_estimators"), QuantileDMatrix(x, y, max_bin=bins, nthread=1)
+        self.trees_ = packed(train_trees(parameters, matrix, len(self.classes_), rounds))
         return self
 
     def _probabilities(self, x: np.ndarray, rounds: int) -> np.ndarray:
-        import xgboost
-
-        booster = xgboost.Booster({"nthread": 1}, model_file=bytearray(self.trees_))
-        p = booster.inplace_predict(x, iteration_range=(0, rounds)).astype(float)
-        return np.column_stack([1 - p, p]) if p.ndim == 1 else p
+        return per_class(unpacked(self.trees_).inplace_predict(x, iteration_range=(0, rounds)))
 
 
 def _sorted(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

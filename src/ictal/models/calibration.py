@@ -5,14 +5,14 @@ from typing import Any, Self
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import _safe_indexing
 
 from ictal.evaluation.fitting import fit_estimator
 from ictal.evaluation.splits import grouped_folds
+from ictal.models.base import Classifier
 
 
-class Calibrated(ClassifierMixin, BaseEstimator):
+class Calibrated(Classifier):
     """softmax(slope * score + offset), fitted to scores of patients whom the inner fit had not seen.
 
     The slope stays positive: inner folds that happen to score below chance must not turn the model around.
@@ -38,9 +38,6 @@ class Calibrated(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, x: Any) -> np.ndarray:
         return softmax(self.slope_ * _scores(self.estimator_, x) + self.offset_, axis=1)
-
-    def predict(self, x: Any) -> np.ndarray:
-        return self.classes_[self.predict_proba(x).argmax(axis=1)]
 
 
 def _scores(estimator: Any, x: Any) -> np.ndarray:

@@ -3,36 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
-
 from ictal.evaluation.metrics import auc, log_likelihood
 from ictal.evaluation.search import Grid
 from ictal.models.boosting import AdaBoost, GradientBoosting, XGBoost
 from ictal.models.calibration import Calibrated
+from ictal.models.forest import Forest
 from ictal.models.registry import Model
 from ictal.models.scaling import scaled
+from ictal.models.simple import Logistic, NaiveBayes, Neighbours, Svm
 from ictal.settings import Settings
-
-
-class Neighbours(KNeighborsClassifier):
-    """k nearest neighbours, or all of them where a training fold has fewer than k rows."""
-
-    def fit(self, x: Any, y: Any) -> "Neighbours":
-        self.n_neighbors: int = min(self.n_neighbors, len(y))
-        return super().fit(x, y)
-
-
-class NaiveBayes(GaussianNB):
-    """Gaussian naive Bayes that also answers where every feature of a training fold is constant."""
-
-    def fit(self, x: Any, y: Any) -> "NaiveBayes":
-        super().fit(x, y).var_ += 1e-12
-        return self
 
 
 def tuned(trials: int = 0, metric: Callable[..., float] = auc, **space: list[Any]) -> Callable[[Settings], Grid | None]:
@@ -43,33 +22,33 @@ def tuned(trials: int = 0, metric: Callable[..., float] = auc, **space: list[Any
 
 LOGISTIC = Model(
     "ridge logistic regression",
-    lambda s: scaled(LogisticRegression(max_iter=1000)),
+    lambda s: scaled(Logistic()),
     # By AUC the strongest penalty often wins narrowly, and leaves every probability near the prevalence.
     tuned(4, log_likelihood, C=[0.001, 0.01, 0.1, 1.0]),
 )
 SVM = Model(
     "a support vector machine with a radial kernel, calibrated on grouped folds",
-    lambda s: scaled(Calibrated(SVC(), random_state=s.seed)),
+    lambda s: scaled(Calibrated(Svm(), random_state=s.seed)),
     tuned(estimator__C=[0.1, 1.0, 10.0, 100.0]),
     holds_rows=True,
 )
 KNN = Model(
     "a vote among the nearest neighbours",
-    lambda s: scaled(Neighbours(algorithm="brute")),
+    lambda s: scaled(Neighbours()),
     tuned(n_neighbors=[3, 5, 9, 15, 25], weights=["uniform", "distance"]),
     holds_rows=True,
 )
 NAIVE_BAYES = Model("Gaussian naive Bayes", lambda s: scaled(NaiveBayes()))
 DECISION_TREE = Model(
     "a decision tree",
-    lambda s: scaled(DecisionTreeClassifier(random_state=s.seed)),
+    lambda s: scaled(Forest(n_estimators=1, max_features=None, random_state=s.seed)),
     tuned(max_depth=[3, 5, 10, None], min_samples_leaf=[1, 5, 20]),
 )
 
 # From here on the spaces are those of the comparison with TabPFN that `classify --preset paper` repeats.
 _FOREST = tuned(n_estimators=[200, 500], max_depth=[None, 10, 25], min_samples_split=[2, 5, 10])
-RANDOM_FOREST = Model("a random forest", lambda s: scaled(RandomForestClassifier(random_state=s.seed)), _FOREST)
-EXTRA_TREES = Model("extremely randomised trees", lambda s: scaled(ExtraTreesClassifier(random_state=s.seed)), _FOREST)
+RANDOM_FOREST = Model("a random forest", lambda s: scaled(Forest(bootstrap=True, random_state=s.seed)), _FOREST)
+EXTRA_TREES = Model("extremely randomised trees", lambda s: scaled(Forest(extra=True, random_state=s.seed)), _FOREST)
 GRADIENT_BOOSTING = Model(
     "gradient boosting",
     lambda s: scaled(GradientBoosting(random_state=s.seed)),

@@ -1,22 +1,23 @@
 """The default for windows and tables: three models that err in different ways."""
 
 from collections import defaultdict
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.linear_model import LogisticRegression
 
 from ictal.features import parse_column
+from ictal.models.base import Classifier
+from ictal.models.forest import Forest
 from ictal.models.registry import Model
 from ictal.models.scaling import RobustScale, scaled
+from ictal.models.simple import Logistic
 
 _LINEAR_WEIGHT = 0.2
 _MOST_ROWS = 20_000  # per tree, which bounds the time of a fit and the size of the saved model
 
 
-class Ensemble(ClassifierMixin, BaseEstimator):
+class Ensemble(Classifier):
     """A weighted mean of extra trees, logistic regression, and extra trees that judge each channel alone.
 
     The last are shared by all channels and averaged over them, so they learn a pattern wherever it shows,
@@ -30,9 +31,10 @@ class Ensemble(ClassifierMixin, BaseEstimator):
     def fit(self, x: Any, y: np.ndarray) -> Self:
         self.scale_ = RobustScale().fit(x)
         z = self.scale_.transform(x)
-        capped = {"bootstrap": True, "max_samples": _MOST_ROWS} if len(y) > _MOST_ROWS else {}
-        self.trees_ = ExtraTreesClassifier(self.n_estimators, random_state=self.random_state, **capped).fit(z, y)
-        self.linear_ = LogisticRegression(C=min(1, 200 / z.shape[1]), max_iter=2000).fit(z, y)
+        cap = _MOST_ROWS if len(y) > _MOST_ROWS else None
+        trees = partial(Forest, extra=True, bootstrap=bool(cap), max_samples=cap, random_state=self.random_state)
+        self.trees_ = trees(n_estimators=self.n_estimators).fit(z, y)
+        self.linear_ = Logistic(C=min(1, 200 / z.shape[1])).fit(z, y)
         self.classes_ = self.trees_.classes_
         self.channels_ = _channel_columns(getattr(x, "columns", ()))
         if len(self.channels_):
@@ -40,8 +42,8 @@ class Ensemble(ClassifierMixin, BaseEstimator):
             rng = np.random.default_rng(self.random_state)
             drawn = rng.random((len(y), len(self.channels_))).argsort(axis=1)[:, : max(1, _MOST_ROWS // len(y))]
             rows = np.asarray(x)[np.arange(len(y))[:, None, None], self.channels_[drawn]]
-            shared = ExtraTreesClassifier(60, min_samples_leaf=5, random_state=self.random_state, **capped)
-            self.shared_ = scaled(shared).fit(rows.reshape(-1, rows.shape[-1]), np.repeat(y, drawn.shape[1]))
+            shared = scaled(trees(n_estimators=60, min_samples_leaf=5))
+            self.shared_ = shared.fit(rows.reshape(-1, rows.shape[-1]), np.repeat(y, drawn.shape[1]))
         return self
 
     def predict_proba(self, x: Any) -> np.ndarray:
@@ -51,9 +53,6 @@ class Ensemble(ClassifierMixin, BaseEstimator):
             rows = np.asarray(x)[:, self.channels_].reshape(-1, self.channels_.shape[1])
             trees = (trees + self.shared_.predict_proba(rows).reshape(len(z), len(self.channels_), -1).mean(axis=1)) / 2
         return (1 - _LINEAR_WEIGHT) * trees + _LINEAR_WEIGHT * self.linear_.predict_proba(z)
-
-    def predict(self, x: Any) -> np.ndarray:
-        return self.classes_[self.predict_proba(x).argmax(axis=1)]
 
 
 def _channel_columns(columns: Any) -> np.ndarray:

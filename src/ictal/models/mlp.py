@@ -4,20 +4,20 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ictal.errors import IctalError
 from ictal.evaluation.splits import grouped_folds
 from ictal.models import conjugate
+from ictal.models.base import Classifier
 from ictal.models.registry import Model
 from ictal.models.scaling import scaled
 
 _ARRAY = {"dtype": np.float64, "order": "C", "force_writeable": True}
 
 
-class ConjugateNetwork(ClassifierMixin, BaseEstimator):
+class ConjugateNetwork(Classifier):
     """Hidden layers of tanh units and a softmax output, for features on a common scale.
 
     A ``validation_share`` of the groups is set aside, and training ends after ``patience`` steps that do not
@@ -61,10 +61,6 @@ class ConjugateNetwork(ClassifierMixin, BaseEstimator):
         x = validate_data(self, x, reset=False, **_ARRAY)
         parameters, sizes = np.array(self.parameters_), np.array(self.sizes_)  # a kernel wants writeable arrays
         return softmax(conjugate.forward(parameters, sizes, x)[-1], axis=1)
-
-    def predict(self, x: Any) -> np.ndarray:
-        best = self.predict_proba(x).argmax(axis=1)
-        return self.classes_[best]
 
     def _set_aside(self, y: np.ndarray, groups: np.ndarray) -> np.ndarray:
         aside = np.zeros(len(y), dtype=bool)

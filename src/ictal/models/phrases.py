@@ -7,9 +7,10 @@ import pandas as pd
 from scipy.sparse import csr_array, hstack
 from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin
 
 from ictal.evaluation.splits import grouped_folds
+from ictal.models.base import Classifier
 from ictal.models.calibration import platt
 from ictal.models.registry import Model
 from ictal.models.scaling import RobustScale
@@ -43,7 +44,7 @@ class PhrasesAndCovariates(TransformerMixin, BaseEstimator):
         return hstack([phrases, csr_array(covariates / 3)], format="csr") if covariates.size else phrases
 
 
-class PhraseClassifier(ClassifierMixin, BaseEstimator):
+class PhraseClassifier(Classifier):
     """One weight per term and class, by least squares with a ridge penalty.
 
     A description weighs 1 / sqrt(its patient's descriptions), as one patient's seizures repeat each other. The
@@ -79,9 +80,6 @@ class PhraseClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, x: Any) -> np.ndarray:
         return softmax(self.slope_ * (self.features_.transform(x) @ self.coef_) + self.offset_, axis=1)
-
-    def predict(self, x: Any) -> np.ndarray:
-        return self.classes_[self.predict_proba(x).argmax(axis=1)]
 
 
 def ridge(

@@ -5,11 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
 
 from ictal.errors import require
 from ictal.evaluation.metrics import auc
 from ictal.evaluation.splits import grouped_folds
+from ictal.models.base import Classifier
 from ictal.models.calibration import platt
 from ictal.models.margins import Problem
 from ictal.models.phrases import covariates_of
@@ -32,7 +32,7 @@ CLASSIFIERS = {
 }
 
 
-class RepresentationClassifier(ClassifierMixin, BaseEstimator):
+class RepresentationClassifier(Classifier):
     """Inner folds, grouped by patient, choose the cost and the bag's size by AUC, and calibrate the scores."""
 
     def __init__(
@@ -76,9 +76,6 @@ class RepresentationClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, x: Any) -> np.ndarray:
         features = np.hstack([self.text_.transform(x)[:, self.columns_], self.covariates_.transform(covariates_of(x))])
         return softmax(self.slope_ * self.margin_.decision_function(features) + self.offset_, axis=1)
-
-    def predict(self, x: Any) -> np.ndarray:
-        return self.classes_[self.predict_proba(x).argmax(axis=1)]
 
 
 def _model(representation: str, classifier: str) -> Model:

@@ -6,11 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import log_expit, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ictal.evaluation.odds import log_posterior, logistic_fit
+from ictal.models.base import Classifier
 from ictal.models.registry import Model
 from ictal.models.scaling import scaled
 
@@ -21,7 +21,7 @@ _MOST_STRONG = 2
 _MOST_COMPONENTS = 150
 
 
-class RiskModel(ClassifierMixin, BaseEstimator):
+class RiskModel(Classifier):
     """Bayesian logistic regression, averaged over priors by their evidence, for features on a common scale.
 
     A prior says that every predictor has a small effect, of one of seven sizes, and that none, one or two have
@@ -45,10 +45,6 @@ class RiskModel(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         logits = validate_data(self, x, reset=False, dtype=np.float64) @ self.coef_.T + self.intercept_
         return softmax(log_expit(np.hstack([-logits, logits]) if len(self.classes_) == 2 else logits), axis=1)
-
-    def predict(self, x: Any) -> np.ndarray:
-        best = self.predict_proba(x).argmax(axis=1)
-        return self.classes_[best]
 
 
 def _averaged(x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -5,7 +5,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.pipeline import Pipeline
+
+from ictal.models.base import Chain
 
 
 class RobustScale(TransformerMixin, BaseEstimator):
@@ -41,8 +42,8 @@ class FillGaps(TransformerMixin, BaseEstimator):
         return pd.DataFrame(np.where(np.isfinite(values), values, self.median_), x.index, x.columns)
 
 
-def scaled(classifier: Any) -> Pipeline:
-    return Pipeline([("scale", RobustScale()), ("model", classifier)])
+def scaled(classifier: Any) -> Chain:
+    return Chain([("scale", RobustScale()), ("model", classifier)])
 
 
 def _quantiles(x: Any, shares: tuple[float, ...], most_rows: int = 4000) -> np.ndarray:

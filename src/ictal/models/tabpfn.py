@@ -14,10 +14,11 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import clone
 
 from ictal.errors import IctalError, require
 from ictal.evaluation.search import Grid
+from ictal.models.base import Classifier
 from ictal.models.registry import Model
 from ictal.models.scaling import RobustScale
 from ictal.settings import Settings
@@ -34,7 +35,7 @@ _SPACE: dict[str, list[Any]] = {
 _ONE_AT_A_TIME = threading.Lock()  # the package changes PyTorch's global state while it builds a network
 
 
-class TabPFN(ClassifierMixin, BaseEstimator):
+class TabPFN(Classifier):
     """The ``tabpfn`` package within its limits. Only the chosen rows are kept, so the model saves without pickle.
 
     Past ``most_rows``, the commonest classes are thinned at random, and the probabilities corrected for it. Past
@@ -77,19 +78,19 @@ class TabPFN(ClassifierMixin, BaseEstimator):
         self.checksum_ = _checksum(find_weights(self.weights))
         return self
 
-    def predict_variants(self, x: Any, points: list[dict[str, Any]]) -> list[np.ndarray]:
+    def try_variants(self, x: Any, y: np.ndarray, x_test: Any, points: list[dict[str, Any]]) -> list[np.ndarray]:
+        return clone(self).fit(x, y)._variants(x_test, points)
+
+    def predict_proba(self, x: Any) -> np.ndarray:
+        return self._variants(x, [{}])[0]
+
+    def _variants(self, x: Any, points: list[dict[str, Any]]) -> list[np.ndarray]:
         logits, results = self._logits(self.scale_.transform(x)[:, self.columns_]), []
         for point in (self.get_params() | point for point in points):
             p = softmax(logits / point["softmax_temperature"], axis=2).mean(axis=0) / np.bincount(self.y_)
             p *= 1 if point["balance_probabilities"] else self.counts_
             results.append(p / p.sum(axis=1, keepdims=True))
         return results
-
-    def predict_proba(self, x: Any) -> np.ndarray:
-        return self.predict_variants(x, [{}])[0]
-
-    def predict(self, x: Any) -> np.ndarray:
-        return self.classes_[self.predict_proba(x).argmax(axis=1)]
 
     def _logits(self, x: np.ndarray) -> np.ndarray:
         """Of the shape (estimators, rows, classes)."""

@@ -5,16 +5,16 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.linear_model import LogisticRegression
 
 from ictal.features import parse_column
+from ictal.models.base import Classifier
+from ictal.models.forest import Forest
 from ictal.models.registry import Model
 from ictal.models.scaling import RobustScale, scaled
+from ictal.models.simple import Logistic
 
 
-class TangentEnsemble(ClassifierMixin, BaseEstimator):
+class TangentEnsemble(Classifier):
     """The mean of extra trees and logistic regression on the features, and logistic regression on covariances.
 
     Each band's covariance C, from the ``band_cov`` columns, becomes log(M^-1/2 C M^-1/2), where M is the training
@@ -30,13 +30,13 @@ class TangentEnsemble(ClassifierMixin, BaseEstimator):
         values = x.to_numpy(dtype=np.float64)
         self.scale_ = RobustScale().fit(values[:, self.others_])
         z = self.scale_.transform(values[:, self.others_])
-        self.trees_ = ExtraTreesClassifier(self.n_estimators, random_state=self.random_state).fit(z, y)
-        self.linear_ = LogisticRegression(C=min(1, 30 / z.shape[1]), max_iter=2000).fit(z, y)
+        self.trees_ = Forest(extra=True, n_estimators=self.n_estimators, random_state=self.random_state).fit(z, y)
+        self.linear_ = Logistic(C=min(1, 30 / z.shape[1])).fit(z, y)
         self.classes_ = self.trees_.classes_
         if len(self.bands_):
             mean_log = _through(_log, _covariances(values, self.bands_)).mean(axis=0)
             self.whitener_ = _through(lambda w: np.exp(-w / 2), mean_log)
-            self.spatial_ = scaled(LogisticRegression(C=0.1, max_iter=2000)).fit(self._tangent(values), y)
+            self.spatial_ = scaled(Logistic(C=0.1)).fit(self._tangent(values), y)
         return self
 
     def predict_proba(self, x: pd.DataFrame) -> np.ndarray:
@@ -44,9 +44,6 @@ class TangentEnsemble(ClassifierMixin, BaseEstimator):
         z = self.scale_.transform(values[:, self.others_])
         spatial = [self.spatial_.predict_proba(self._tangent(values))] if len(self.bands_) else []
         return np.mean([self.trees_.predict_proba(z), self.linear_.predict_proba(z), *spatial], axis=0)
-
-    def predict(self, x: pd.DataFrame) -> np.ndarray:
-        return self.classes_[self.predict_proba(x).argmax(axis=1)]
 
     def _tangent(self, values: np.ndarray) -> np.ndarray:
         logs = _through(_log, self.whitener_ @ _covariances(values, self.bands_) @ self.whitener_)

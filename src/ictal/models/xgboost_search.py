@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import optuna
@@ -12,6 +12,8 @@ from sklearn.base import clone
 
 from ictal.evaluation.metrics import auc
 from ictal.evaluation.splits import Fold
+from ictal.models.base import Classifier
+from ictal.models.packed_trees import packed, per_class, train_trees, unpacked
 from ictal.models.registry import Model
 from ictal.models.scaling import scaled
 from ictal.settings import Settings
@@ -41,6 +43,26 @@ def suggest(trial: optuna.Trial) -> dict[str, Any]:
     return point
 
 
+class AnyBooster(Classifier):
+    """XGBoost at a ``point`` of that space."""
+
+    def __init__(
+        self, *, point: dict[str, Any] | None = None, n_estimators: int = ROUNDS, random_state: int = 0
+    ) -> None:
+        self.point = point
+        self.n_estimators = n_estimators
+        self.random_state = random_state
+
+    def fit(self, x: Any, y: np.ndarray) -> Self:
+        self.classes_, y = np.unique(y, return_inverse=True)
+        parameters, matrix = (self.point or {}) | {"seed": self.random_state}, xgboost.DMatrix(x, y, nthread=1)
+        self.trees_ = packed(train_trees(parameters, matrix, len(self.classes_), self.n_estimators))
+        return self
+
+    def predict_proba(self, x: Any) -> np.ndarray:
+        return per_class(unpacked(self.trees_).predict(xgboost.DMatrix(x, nthread=1)))
+
+
 @dataclass(frozen=True)
 class _Matrices:
     """One inner fold, scaled and binned once for all trials."""
@@ -59,11 +81,9 @@ class _Matrices:
         return xgboost.DMatrix(self.train, self.y_train, nthread=1)
 
     def score(self, point: dict[str, Any], rounds: int) -> float:
-        many = {"objective": "multi:softprob", "num_class": int(self.y_train.max()) + 1}
-        objective = many if self.y_train.max() > 1 else {"objective": "binary:logistic"}
         matrix = self.plain if point["booster"] == "gblinear" else self.binned
-        p = xgboost.train(point | objective, matrix, rounds).predict(self.test)
-        return auc(self.y_test, np.column_stack([1 - p, p]) if p.ndim == 1 else p)
+        booster = train_trees(point, matrix, int(self.y_train.max()) + 1, rounds)
+        return auc(self.y_test, per_class(booster.predict(self.test)))
 
 
 @dataclass(frozen=True)
@@ -81,7 +101,7 @@ class OptunaSearch:
         self, estimator: Any, x: pd.DataFrame, y: np.ndarray, groups: np.ndarray, folds: list[Fold], seed: int
     ) -> dict[str, Any]:
         best = self.run(estimator, x, y, folds, seed)
-        return {f"model__{name}": value for name, value in (best.user_attrs["point"] if best else {}).items()}
+        return {"model__point": best.user_attrs["point"]} if best else {}
 
     def run(
         self, estimator: Any, x: pd.DataFrame, y: np.ndarray, folds: list[Fold], seed: int
@@ -97,7 +117,7 @@ class OptunaSearch:
             trial.set_user_attr("point", point := suggest(trial))
             scores = []
             for step, part in enumerate(parts):
-                scores.append(part.score(point | {"nthread": 1, "seed": seed}, estimator["model"].n_estimators))
+                scores.append(part.score(point | {"seed": seed}, estimator["model"].n_estimators))
                 trial.report(float(np.mean(scores)), step)
                 if step < len(parts) - 1 and trial.should_prune():
                     raise optuna.TrialPruned
@@ -123,7 +143,7 @@ def _thinned(rows: np.ndarray, y: np.ndarray, share: float) -> np.ndarray:
 
 
 def _build(settings: Settings) -> Any:
-    return scaled(xgboost.XGBClassifier(n_estimators=ROUNDS, n_jobs=1, random_state=settings.seed))
+    return scaled(AnyBooster(random_state=settings.seed))
 
 
 XGBOOST_OPTUNA = Model(

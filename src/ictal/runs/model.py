@@ -20,7 +20,7 @@ from ictal.evaluation.fitting import Fitted
 from ictal.runs.folder import FORMAT, check_format, read_json, to_json
 from ictal.settings import Settings
 
-# Beyond what skops trusts by itself, and Ictal's own estimators.
+# What users' own classifiers commonly hold, beyond what skops trusts by itself.
 _TRUSTED = frozenset(
     {
         "numpy.dtype",
@@ -115,7 +115,10 @@ def _build(content: bytes, folder: Path, trusted: tuple[str, ...]) -> Any:
     except IctalError:
         raise
     except Exception as error:  # skops lets through whatever the classes it builds may raise
-        raise IctalError(f"The model in {folder} cannot be opened ({error}). Run the study again.") from error
+        raise IctalError(
+            f"The model in {folder} cannot be opened ({error}). If it is your own classifier, install the library "
+            "versions that its results.json lists; or run the study again."
+        ) from error
     raise IctalError(
         f"The model in {folder} holds code that Ictal does not know: {listed(unknown)}. If it is your own "
         f"classifier, open it in Python with ictal.load(folder, trusted={unknown})."

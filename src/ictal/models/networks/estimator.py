@@ -4,12 +4,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
 
 from ictal.errors import require
+from ictal.models.base import Classifier
 
 
-class Network(ClassifierMixin, BaseEstimator):
+class Network(Classifier):
     """Classifies the ``Signal`` in each row of the column ``signal``.
 
     ``paper`` leaves out what Ictal adds to the published recipe (see docs/networks.md). ``start`` is another
@@ -53,9 +53,6 @@ class Network(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, x: pd.DataFrame) -> np.ndarray:
         return self._running().probabilities(self, list(x["signal"]))
-
-    def predict(self, x: pd.DataFrame) -> np.ndarray:
-        return self.classes_[self.predict_proba(x).argmax(axis=1)]
 
     def learned(self) -> dict[str, Any]:
         return {"weights": self.weights_, "inputs": self.inputs_}
