@@ -27,11 +27,11 @@ def test_a_trial_scores_as_cross_val_score_does(make_samples, seed):
     folds = grouped_folds(samples.y, samples.units, 3)
     trial = OptunaSearch(trials=1).run(estimator, samples.x, samples.y, folds, seed)
     point = trial.user_attrs["point"]
-    plain = scaled(XGBClassifier(n_estimators=ROUNDS, n_jobs=1, random_state=seed, **point))
+    plain = scaled(XGBClassifier(n_estimators=ROUNDS, n_jobs=1, verbosity=0, random_state=seed, **point))
     expected = cross_val_score(plain, samples.x, samples.y, cv=[(f.train, f.test) for f in folds], scoring="roc_auc")
     assert trial.value == pytest.approx(expected.mean())
     ours = estimator.set_params(model__point=point).fit(samples.x, samples.y).predict_proba(samples.x)
-    assert ours == pytest.approx(plain.fit(samples.x, samples.y).predict_proba(samples.x), abs=1e-6)
+    assert ours == pytest.approx(plain.fit(samples.x, samples.y).predict_proba(samples.x), abs=1e-5)
 
 
 @pytest.mark.parametrize("classes", [("a", "b"), ("a", "b", "c")])

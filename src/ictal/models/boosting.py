@@ -9,10 +9,8 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import clone
-from xgboost import QuantileDMatrix
 
 from ictal.models.base import Classifier
-from ictal.models.packed_trees import packed, per_class, train_trees, unpacked
 from ictal.models.splitting import add_trees, split_nodes, split_root
 
 
@@ -145,6 +143,10 @@ class XGBoost(_Booster):
         self.random_state = random_state
 
     def fit(self, x: Any, y: np.ndarray) -> Self:
+        from xgboost import QuantileDMatrix
+
+        from ictal.models.packed_trees import packed, train_trees
+
         x, y = self._training_set(x, y)
         bins = int(np.clip(min(len(x) // 8, 64_000 // x.shape[1]), 32, 256))
         parameters = self.get_params() | {"max_bin": bins}
@@ -153,6 +155,8 @@ class XGBoost(_Booster):
         return self
 
     def _probabilities(self, x: np.ndarray, rounds: int) -> np.ndarray:
+        from ictal.models.packed_trees import per_class, unpacked
+
         return per_class(unpacked(self.trees_).inplace_predict(x, iteration_range=(0, rounds)))
 
 

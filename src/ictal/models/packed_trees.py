@@ -10,7 +10,7 @@ def train_trees(parameters: dict[str, Any], matrix: xgboost.DMatrix, classes: in
     """On one thread, with the log loss."""
     many = {"objective": "multi:softprob", "num_class": classes}
     objective = many if classes > 2 else {"objective": "binary:logistic"}
-    return xgboost.train(parameters | objective | {"nthread": 1}, matrix, rounds)
+    return xgboost.train(parameters | objective | {"nthread": 1, "verbosity": 0}, matrix, rounds)
 
 
 def packed(booster: xgboost.Booster) -> np.ndarray:

@@ -16,6 +16,7 @@ from ictal.models.base import Classifier
 from ictal.models.packed_trees import packed, per_class, train_trees, unpacked
 from ictal.models.registry import Model
 from ictal.models.scaling import scaled
+from ictal.models.simple import from_log_odds
 from ictal.settings import Settings
 
 TRIALS = 30
@@ -56,10 +57,18 @@ class AnyBooster(Classifier):
     def fit(self, x: Any, y: np.ndarray) -> Self:
         self.classes_, y = np.unique(y, return_inverse=True)
         parameters, matrix = (self.point or {}) | {"seed": self.random_state}, xgboost.DMatrix(x, y, nthread=1)
-        self.trees_ = packed(train_trees(parameters, matrix, len(self.classes_), self.n_estimators))
+        booster = train_trees(parameters, matrix, len(self.classes_), self.n_estimators)
+        if parameters.get("booster") == "gblinear":  # which XGBoost means to drop, so its weights are read off
+            probes = np.eye(matrix.num_col() + 1, matrix.num_col(), -1, np.float32)
+            margins = booster.predict(xgboost.DMatrix(probes, nthread=1), output_margin=True).reshape(len(probes), -1)
+            self.intercept_, self.coef_ = margins[0], margins[1:] - margins[0]
+        else:
+            self.trees_ = packed(booster)
         return self
 
     def predict_proba(self, x: Any) -> np.ndarray:
+        if hasattr(self, "coef_"):
+            return from_log_odds(np.asarray(x, np.float64) @ self.coef_ + self.intercept_)
         return per_class(unpacked(self.trees_).predict(xgboost.DMatrix(x, nthread=1)))
 
 
