@@ -44,6 +44,28 @@ def test_a_new_process_gives_the_same_probabilities_for_other_order_names_and_un
     assert found["p_abnormal"].to_numpy() == pytest.approx(expected["p_abnormal"].to_numpy(), abs=1e-6)
 
 
+def test_another_reference_gets_a_caution_unless_the_model_makes_its_own(run, eeg_cohort, file, tmp_path):
+    def against_the_ears(signals):
+        for signal in signals:
+            signal.label += "-LE"
+        return signals
+
+    def cautioned(run, path):
+        return "other_reference" in [finding.code for finding in run.predict(path).attrs["findings"]]
+
+    ears = rewritten(file, tmp_path / "ears.edf", against_the_ears)
+    assert cautioned(run, ears) and not cautioned(run, file)
+    options = {"montage": "average", "models": "naive_bayes", "folds": 2, "repeats": 1}
+    assert not cautioned(ictal.study(run.results["task"], eeg_cohort, out=tmp_path / "run", **options), ears)
+
+
+def test_a_misspelled_category_is_named(make_table, tmp_path):
+    table = make_table().assign(mri=["clear", "lesion"] * 50)
+    run = ictal.study("classify", table, out=tmp_path, covariates="mri", models="naive_bayes", repeats=1)
+    (finding,) = run.predict(table[:3].assign(mri=["Clear ", None, "lesional"])).attrs["findings"]
+    assert "'lesional' in row 3, and the model knows only clear, lesion" in finding.message
+
+
 def test_a_missing_channel_is_named(run, file, tmp_path):
     lacking = rewritten(file, tmp_path / "lacking.edf", lambda signals: signals[:2] + signals[3:])
     with pytest.raises(IctalError, match=r"lacking\.edf has no channel T[37]"):

@@ -45,6 +45,13 @@ def test_bad_input_exits_2_with_one_message_on_stderr(command, tmp_path, argumen
     assert (done.stdout, done.stderr.count("\n")) == ("", 1)
 
 
+def test_a_label_cannot_steer_the_terminal(command, make_table, tmp_path):
+    make_table(classes=("well", "\x1b]0;ill\x07")).to_csv(tmp_path / "table.csv", index=False)
+    done = command("study", "classify", tmp_path / "table.csv", "-o", tmp_path / "run", "--models", "naive_bayes")
+    assert "]0;ill" in done.stdout
+    assert "\x1b" not in done.stdout + done.stderr
+
+
 def test_the_demo_leaves_a_users_data_folder_alone(command, tmp_path):
     (tmp_path / "data").mkdir()
     assert "no demo made" in command("demo", "-o", tmp_path, code=2).stderr

@@ -99,7 +99,8 @@ def test_settings_override_a_task_and_a_task_the_usual():
 
 @pytest.mark.parametrize("options", [{"filter": False}, {"highpass_hz": 0, "lowpass_hz": 0, "notch_hz": 0}])
 def test_filters_can_be_turned_off(options):
-    assert harmonised(files(1, ["C3"]), **options)[0] == eeg.Preparation(channels=["C3"], sfreq=256)
+    plain = eeg.Preparation(channels=["C3"], sfreq=256, reference="the amplifier's")
+    assert harmonised(files(1, ["C3"]), **options)[0] == plain
 
 
 def test_a_task_gives_way_to_what_the_files_hold():

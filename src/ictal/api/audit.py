@@ -13,6 +13,7 @@ from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
 from ictal.parallel import resources
 from ictal.tasks.labels import with_clean_labels
+from ictal.terminal import printable
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,8 +29,7 @@ class AuditResult:
     def __repr__(self) -> str:
         notes = [f"{'Caution' if finding.serious else 'Note'}: {finding.message}" for finding in self.findings]
         lines = [self.examined, *(notes or ["Nothing was found. That does not prove that nothing leaks."])]
-        # Names come from users' files, and must not steer the terminal.
-        return "\n\n".join("".join(letter if letter.isprintable() else " " for letter in line) for line in lines)
+        return "\n\n".join(printable([line]) for line in lines)
 
 
 def audit(data: Any = None, *, config: str | Path | None = None, **options: Any) -> AuditResult:
@@ -66,11 +66,7 @@ def _with_patients_checked(cohort: Cohort, asked: str | None) -> Cohort:
     if (empty := table["patient"].isna()).any():
         rows = listed(line for line, missing in zip(cohort.lines, empty, strict=True) if missing)
         cohort = cohort.noting(Finding("no_patient_ids", f"A study will refuse rows without a patient: {rows}.", True))
-    if "split" in table:
-        tested = table["split"].eq("test").to_numpy(bool, na_value=False)
-        if shared := sorted(set(table["patient"][tested].dropna()) & set(table["patient"][~tested].dropna())):
-            message = (
-                f"In both the training and the test data, so that a study will not test on them: {listed(shared)}."
-            )
-            cohort = cohort.noting(Finding("shared_patients", message, serious=True))
+    if shared := sorted(set(table["patient"][cohort.tested].dropna()) & set(table["patient"][~cohort.tested].dropna())):
+        message = f"In both the training and the test data, so that a study will not test on them: {listed(shared)}."
+        cohort = cohort.noting(Finding("shared_patients", message, serious=True))
     return cohort

@@ -14,6 +14,7 @@ from ictal.cohorts import Cohort, read_cohort
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
 from ictal.settings import make_settings
+from ictal.terminal import aligned, printable
 
 _MOST_ROWS = 50
 
@@ -73,8 +74,7 @@ class Inspection:
             lines += ["", f"Unless a task or a setting asks otherwise: {self.preparation.describe(past=False)}"]
         if self.findings:
             lines += ["", *(f"- {finding.message}" for finding in self.findings)]
-        # Names come from users' files, and must not steer the terminal.
-        return "\n".join("".join(letter if letter.isprintable() else " " for letter in line) for line in lines)
+        return printable(lines)
 
 
 def inspect(path: Any, *, config: str | Path | None = None, **options: Any) -> Inspection:
@@ -116,7 +116,8 @@ def _overview(entries: list[dict[str, Any]]) -> list[str]:
         }
         for name, group in list(groups.items())[:_MOST_ROWS]
     ]
-    lines = _aligned(pd.DataFrame(rows, dtype=object).dropna(axis=1, how="all").fillna(""))
+    table = pd.DataFrame(rows, dtype=object).dropna(axis=1, how="all").fillna("")
+    lines = aligned([list(table.columns), *table.map(str).to_numpy().tolist()])
     if len(groups) > _MOST_ROWS:
         lines.append(f"... and {len(groups) - _MOST_ROWS:,} more; --json lists every recording.")
     held = Counter(name for entry in entries for name in entry["channels"])
@@ -127,12 +128,6 @@ def _overview(entries: list[dict[str, Any]]) -> list[str]:
             if len(spans := entries[0][title] or ()) > (title == "segments"):
                 lines.append(f"{title.title()} (s): {listed((f'{a:.10g} to {b:.10g}' for a, b in spans), 20)}")
     return lines
-
-
-def _aligned(table: pd.DataFrame) -> list[str]:
-    rows = [list(table.columns), *table.map(str).to_numpy().tolist()]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
 
 
 def _length(entries: Sequence[dict[str, Any]]) -> str:

@@ -11,6 +11,7 @@ from ictal.api.display import shown
 from ictal.errors import IctalError, choose
 from ictal.parallel import resources
 from ictal.runs.folder import read_results
+from ictal.terminal import printable
 
 if TYPE_CHECKING:
     from ictal.runs.model import SavedModel
@@ -92,7 +93,7 @@ class Run:
 
     def __repr__(self) -> str:
         verdict = self.results["report"]["verdict"]
-        return "\n".join([f"{verdict['title']}.", *verdict["sentences"], f"Report: {self.report}"])
+        return printable([f"{verdict['title']}.", *verdict["sentences"], f"Report: {self.report}"])
 
     def _repr_html_(self) -> str:
         page = escape(self.report.read_text("utf-8"))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ictal.cohorts import Cohort
-from ictal.cohorts.columns import RESERVED
+from ictal.cohorts.columns import NO_FEATURES
 from ictal.findings import Finding
 from ictal.settings import Settings
 
@@ -30,7 +30,7 @@ def feature_columns(cohort: Cohort, settings: Settings, targets: tuple[str, ...]
     """The columns of numbers in a table of samples. Beside recordings or texts, such columns are only covariates."""
     if cohort.recordings is not None or text_column(cohort, settings):
         return []
-    taken = {*RESERVED, "recording", *targets}
+    taken = {*NO_FEATURES, *targets}
     return [name for name, dtype in cohort.table.dtypes.items() if dtype.kind in "biuf" and name not in taken]
 
 

@@ -35,8 +35,8 @@ class Size:
         table = cohort.table
         if "patient" not in table:
             return None
-        holdout = "split" in table and bool(table["split"].eq("test").any())
-        tested = table[table["split"].eq("test").to_numpy(bool, na_value=False)] if holdout else table
+        holdout = bool(cohort.tested.any())
+        tested = table[cohort.tested] if holdout else table
         classes = {}
         if target is None and any(cohort.seizures or ()):
             tested = tested[[bool((cohort.seizures or ())[row]) for row in tested.index]]

@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from ictal.checks.columns import text_column
 from ictal.cohorts import Cohort
 from ictal.errors import counted, listed
 from ictal.findings import Finding
@@ -19,7 +20,7 @@ FEWEST_PATIENTS = 5  # on each side, before a word is said to separate the class
 
 def give_away_words(cohort: Cohort, settings: Settings, targets: tuple[str, ...]) -> list[Finding]:
     """Words of anatomy and surgery, and any other word that alone all but separates the classes."""
-    column = cohort.column(settings.text or "text")
+    column = text_column(cohort, settings)
     if column is None or cohort.recordings is not None:
         return []
     texts = [plain(" ".join(str(text).split())) for text in cohort.table[column].fillna("").tolist()]

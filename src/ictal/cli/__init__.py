@@ -9,6 +9,7 @@ import typer
 from ictal import __version__
 from ictal.cli import auditing, reading, scoring, studies, tools
 from ictal.errors import IctalError
+from ictal.terminal import printable
 
 app = typer.Typer(
     help="Machine learning in epilepsy, scored on patients the model has never seen. Start with: ictal demo",
@@ -61,5 +62,5 @@ def main() -> None:
 
 
 def _fail(message: str) -> None:
-    typer.echo(f"Error: {message}", err=True)
+    typer.echo(printable([f"Error: {message}"]), err=True)
     sys.exit(2)

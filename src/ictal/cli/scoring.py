@@ -9,6 +9,7 @@ import typer
 
 import ictal
 from ictal.cli.output import Json, print_findings
+from ictal.terminal import aligned, printable
 
 _SOURCES = "An events.tsv, a folder of them, or an annotated cohort."
 
@@ -40,7 +41,5 @@ def _table(result: dict[str, Any]) -> str:
         row("By event", result["event"]),
         row("By second", result["sample"]),
     ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join([own[0].ljust(widths[0]), *map(str.rjust, own[1:], widths[1:])]) for own in rows]
     note = ["Counts are summed, and metrics averaged over patients."] if patients else []
-    return "\n".join([*lines, *note])
+    return printable([*aligned(rows), *note])

@@ -49,6 +49,11 @@ class Cohort:
             lines=pick(self.lines),
         )
 
+    @property
+    def tested(self) -> np.ndarray:
+        """Which rows belong to a given test set."""
+        return self.table.reindex(columns=["split"])["split"].eq("test").to_numpy(bool, na_value=False)
+
     def column(self, name: str) -> str | None:
         """The table's own spelling of a column's name, whatever the letter case and spaces."""
         return find_column(self.table, name)

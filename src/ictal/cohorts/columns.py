@@ -7,6 +7,7 @@ from ictal.errors import IctalError
 from ictal.settings import Settings
 
 RESERVED = ("path", "patient", "label", "start", "state", "split", "site", "text", "block")
+NO_FEATURES = (*RESERVED, "recording")
 _SPLITS = dict.fromkeys(("train", "training", "dev", "val", "valid", "validation"), "train") | dict.fromkeys(
     ("test", "testing", "eval", "evaluation", "holdout"), "test"
 )

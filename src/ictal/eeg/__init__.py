@@ -1,7 +1,7 @@
 """Recordings, read lazily; channel names, montages, filters and windows. Signals are in microvolts."""
 
 from ictal.eeg.formats import is_recording, read
-from ictal.eeg.harmonising import harmonise
+from ictal.eeg.harmonising import harmonise, reference_findings
 from ictal.eeg.names import positions
 from ictal.eeg.preparation import Preparation, can_supply, check
 from ictal.eeg.recording import Annotation, Recording
@@ -18,6 +18,7 @@ __all__ = [
     "positions",
     "prepared",
     "read",
+    "reference_findings",
     "window_starts",
     "windows",
 ]

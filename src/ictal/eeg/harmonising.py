@@ -45,6 +45,12 @@ def harmonise(
     choice, notes = _channels(recordings, settings, defaults)
     fields, more = _rate_and_filters([recording.sfreq for recording in recordings], settings, defaults)
     fields |= {"channels": choice.channels, "montage": choice.montage}
+    if (
+        choice.montage == "recorded"
+        and not _is_bipolar(choice.channels)
+        and len(shared := _references(recordings)) == 1
+    ):
+        fields["reference"] = next(iter(shared))
     try:
         preparation = Preparation(**defaults | fields)
     except ValidationError as error:
@@ -60,15 +66,36 @@ def harmonise(
     return preparation, [Finding("harmonised", note) for note in notes + more]
 
 
+def reference_findings(recordings: Sequence[Recording], preparation: Preparation) -> list[Finding]:
+    """A caution for files whose labels name another reference than the one that ``preparation`` was made for."""
+    others = [
+        f"{name} in {counted(n, 'file')}"
+        for name, n in _references(recordings).items()
+        if name != preparation.reference
+    ]
+    if not (preparation.reference and others):
+        return []
+    message = (
+        f"The model learned from EEG whose reference is {preparation.reference}, and the channel labels here say "
+        f"{listed(others)}. Do not rely on those answers. Export the EEG with the same reference, or run the study "
+        'again with `montage = "average"` in the settings, which takes any.'
+    )
+    return [Finding("other_reference", message, serious=True)]
+
+
+def _references(recordings: Sequence[Recording]) -> Counter[str]:
+    return Counter(
+        recording.reference or "the amplifier's" for recording in recordings if not _is_bipolar(recording.ch_names)
+    )
+
+
 def _channels(
     recordings: Sequence[Recording], settings: SignalSettings, defaults: dict[str, Any]
 ) -> tuple[_Choice, list[str]]:
     sets: ChannelSets = Counter()
     for held, files in Counter(recording.ch_names for recording in recordings).items():
         sets[tuple(names.in_order(held))] += files
-    references = Counter(
-        recording.reference or "the amplifier's" for recording in recordings if not _is_bipolar(recording.ch_names)
-    )
+    references = _references(recordings)
     mixed, montage = len(references) > 1, settings.montage or defaults.get("montage")
     notes = []
     if settings.channels:

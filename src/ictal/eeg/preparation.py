@@ -26,7 +26,7 @@ class Preparation(BaseModel):
     the file lacks them. ``notch_hz="auto"`` removes both 50 and 60 Hz with their harmonics, so that files
     from any country are treated alike. Filters are zero-phase windowed sincs whose pass band ends at the
     given edges, or Butterworth filters, run in both directions, if ``butterworth_order`` is set. ``causal``
-    filters run forwards only.
+    filters run forwards only. ``reference`` is the one that the files shared, where the channels depend on it.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -39,6 +39,7 @@ class Preparation(BaseModel):
     notch_hz: Literal["auto"] | tuple[Annotated[float, Field(ge=2)], ...] | None = None
     butterworth_order: int | None = Field(None, ge=1, le=16)
     causal: bool = False
+    reference: str | None = None
 
     @model_validator(mode="after")
     def _has_a_pass_band(self) -> Self:

@@ -6,8 +6,8 @@ from pandas.api.types import is_numeric_dtype
 
 from ictal.cohorts import Cohort
 from ictal.errors import IctalError, listed
+from ictal.findings import Finding
 
-RESERVED = ("path", "patient", "label", "start", "state", "split", "site", "text", "block", "recording")
 MOST_LEVELS = 50
 
 # Each column's levels, or None for a column of numbers.
@@ -43,6 +43,21 @@ def encode_columns(cohort: Cohort, plan: Columns) -> pd.DataFrame:
             encoded[f"{name}={level}"] = np.where(words.isna(), np.nan, words.eq(level).to_numpy(bool, na_value=False))
     values = np.array(list(encoded.values()), dtype=float).reshape(len(encoded), len(cohort.table)).T
     return pd.DataFrame(np.where(np.isinf(values), np.nan, values), columns=list(encoded))
+
+
+def unknown_levels(cohort: Cohort, plan: Columns) -> list[Finding]:
+    """Values of a category that the model never met, as with another spelling."""
+    findings = []
+    for name, levels in plan.items():
+        words = _words(cohort.table[_find(cohort, name, "this model needs")]) if levels else pd.Series()
+        if (unknown := words[words.notna() & ~words.isin(levels or ())]).size:
+            rows = listed(cohort.lines[row] for row in unknown.index)
+            message = (
+                f"`{name}` is {listed(map(repr, unknown.unique()))} in row {rows}, "
+                f"and the model knows only {listed(levels or ())}. Check the spelling."
+            )
+            findings.append(Finding("unfamiliar", message, serious=True))
+    return findings
 
 
 def check_not_mistyped(cohort: Cohort, column: str) -> None:

@@ -10,14 +10,16 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 from pydantic import BaseModel, ConfigDict
 
+from ictal import eeg
 from ictal.cohorts import Cohort
+from ictal.cohorts.columns import NO_FEATURES
 from ictal.eeg import Recording
 from ictal.errors import IctalError, counted, listed
 from ictal.evaluation.samples import Samples
 from ictal.findings import Finding
 from ictal.runs.cache import Cache
 from ictal.settings import Settings
-from ictal.tasks.columns import RESERVED, Columns, check_not_mistyped, encode_columns
+from ictal.tasks.columns import Columns, check_not_mistyped, encode_columns, unknown_levels
 
 
 class Input(BaseModel):
@@ -48,10 +50,11 @@ class Input(BaseModel):
         rows = samples.info["row"].to_numpy()
         known = cohort.table.reindex(columns=["patient", "path"]).astype("str").iloc[rows]
         info = samples.info.assign(patient=known["patient"].array, recording=known["path"].array)
-        x = samples.x
         if self.covariates:
-            x = pd.concat([x, encode_columns(cohort, self.covariates).iloc[rows].reset_index(drop=True)], axis=1)
-        return replace(samples, x=x, info=info if "start" in info else info.assign(start=np.nan))
+            more = encode_columns(cohort, self.covariates).iloc[rows].reset_index(drop=True)
+            findings = (*samples.findings, *unknown_levels(cohort, self.covariates))
+            samples = replace(samples, x=pd.concat([samples.x, more], axis=1), findings=findings)
+        return replace(samples, info=info if "start" in info else info.assign(start=np.nan))
 
     def usable(self, cohort: Cohort) -> Cohort:
         """The cohort without the recordings that cannot supply this input, which become findings."""
@@ -80,6 +83,19 @@ def _excluded(problem: str, paths: list[str]) -> Finding:
     return Finding("excluded", f"Left out {len(paths):,} files: {listed(paths, 100)}. " + problem.replace("\0", "Each"))
 
 
+class EegInput(Input):
+    """Input from recordings, all of which are brought to one ``preparation``."""
+
+    preparation: eeg.Preparation
+
+    def check(self, recording: Recording) -> None:
+        eeg.check(recording, self.preparation)
+
+    def usable(self, cohort: Cohort) -> Cohort:
+        kept = super().usable(cohort)
+        return kept.noting(*eeg.reference_findings(kept.recordings or (), self.preparation))
+
+
 class TableRows(Input):
     """Each row of a table is a sample, and its columns of numbers are the features."""
 
@@ -90,7 +106,7 @@ class TableRows(Input):
 
     @classmethod
     def of(cls, cohort: Cohort, settings: Settings) -> tuple["TableRows", list[Finding]]:
-        taken = {*RESERVED, *(cohort.column(name) for name in (*(settings.label or ()), *settings.covariates))}
+        taken = {*NO_FEATURES, *(cohort.column(name) for name in (*(settings.label or ()), *settings.covariates))}
         free = cohort.table[[name for name in cohort.table if name not in taken]]
         numeric = tuple(name for name, dtype in free.dtypes.items() if is_numeric_dtype(dtype))
         others = free.columns.difference(numeric, sort=False)
@@ -101,9 +117,8 @@ class TableRows(Input):
                 f"{cohort.source} has no `path` column of recordings and no columns of numbers to learn from. "
                 f"It has {listed(cohort.table.columns)}. Columns of text can be used with --covariates."
             )
-        if "split" in cohort.table:
-            tested = cohort.table["split"].eq("test").to_numpy(bool, na_value=False)
-            known = free[list(numeric)].notna().groupby(tested).any()
+        if cohort.tested.any():
+            known = free[list(numeric)].notna().groupby(cohort.tested).any()
             if (lacking := known.columns[known.iloc[0] & ~known.iloc[-1]]).size:
                 raise IctalError(f"The test data lack {listed(lacking)}. Add these columns, or remove them from both.")
         message = f"Columns of text were not used: {listed(others)}. Name them in --covariates to use them."

@@ -15,19 +15,18 @@ from ictal.findings import Finding
 from ictal.parallel import parallel_map
 from ictal.runs.cache import Cache, code_version, digest
 from ictal.settings import Settings
-from ictal.tasks.inputs import Input
+from ictal.tasks.inputs import EegInput
 
 WINDOW_S = 5.0
 _WINDOWS_PER_JOB = 360
 _ELECTRODES_FOR_AVERAGE = 8
 
 
-class WindowFeatures(Input):
+class WindowFeatures(EegInput):
     """One sample per window. ``pooling`` adds summaries over channels, or keeps ``only`` those."""
 
     name = "windows"
 
-    preparation: eeg.Preparation
     window_s: float
     features: tuple[str, ...]
     params: dict[str, dict[str, Any]] = Field(default_factory=dict)
@@ -58,7 +57,7 @@ class WindowFeatures(Input):
         return made, list(findings)
 
     def check(self, recording: eeg.Recording) -> None:
-        eeg.check(recording, self.preparation)
+        super().check(recording)
         if not len(self.starts(recording)):
             longest = max(end - start for start, end in recording.segments)
             raise IctalError(

@@ -174,4 +174,4 @@ def test_predict_says_what_drove_each_probability_and_what_it_does_not_know(run)
     assert answers["effect_1"][1] == pytest.approx(answers["p_SF"][1] - answers["p_SF"][0], abs=1e-3)
     assert answers["missing"].fillna("").tolist() == ["", "", "", "age"]
     unseen, far = (finding.message for finding in answers.attrs["findings"])
-    assert "`mri` is none of lesion, normal for d" in unseen and "age, for c" in far
+    assert "in row 4, and the model knows only lesion, normal" in unseen and "age, for c" in far

@@ -12,18 +12,17 @@ from ictal.evaluation.samples import Samples
 from ictal.parallel import parallel_map
 from ictal.runs.cache import Cache
 from ictal.settings import Settings
-from ictal.tasks.inputs import Input
+from ictal.tasks.inputs import EegInput
 
 WINDOW_S = 1.0
 MOST_VALUES = 500_000_000
 
 
-class RawVectors(Input):
+class RawVectors(EegInput):
     """One sample per window, unfiltered, its channels laid end to end."""
 
     name = "raw"
 
-    preparation: eeg.Preparation
     window_s: float
 
     @classmethod

@@ -22,7 +22,7 @@ from ictal.tasks.base import Extras, identifiers
 from ictal.tasks.forecast.alarms import alarm_rules, choose_threshold, sounded
 from ictal.tasks.forecast.labels import INTERICTAL, PREICTAL, label_windows, leading
 from ictal.tasks.inputs import Input
-from ictal.tasks.timeline import TimelineTask, for_testing
+from ictal.tasks.timeline import TimelineTask
 from ictal.tasks.timeline.input import PooledWindows, computed, placed, spans_of
 from ictal.tasks.timeline.protocols import Smoothing, in_order
 
@@ -78,7 +78,7 @@ class Forecast(TimelineTask):
         info = info.join(pd.concat(labels))
         _check_classes(info, cohort.source, settings)
         findings = _left_out(info, lines, settings, input.stride_s)
-        if (tested := for_testing(cohort)).any():  # the other patients are never scored, so spare their other windows
+        if (tested := cohort.tested).any():  # the other patients are never scored, so spare their other windows
             info = info[tested[info["row"]] | info["label"].notna()]
         if settings.preset:  # fail now, not after the study
             from ictal.tasks.forecast.paper import paper_windows

@@ -26,7 +26,6 @@ from ictal.settings import Settings
 from ictal.tasks.base import Extras
 from ictal.tasks.forecast.labels import INTERICTAL, PREICTAL, approached, far_from, leading, near
 from ictal.tasks.study import Study
-from ictal.tasks.timeline import for_testing
 from ictal.tasks.timeline.input import computed, placed, spans_of
 from ictal.tasks.timeline.protocols import cross_validate_by, evenly_chosen, in_order
 from ictal.tasks.windows import WindowFeatures
@@ -43,7 +42,7 @@ _PROTOCOLS = {RANDOM: "Random five-fold", BY_PATIENT: "Leave one patient out"}
 def paper_windows(cohort: Cohort, settings: Settings) -> tuple[WindowFeatures, Cohort, pd.DataFrame]:
     """The paper's input, the recordings that can supply it, and the windows of its two classes."""
     input = _input(cohort, settings)
-    cohort = with_seizures_of(cohort, input.usable(cohort.take(~for_testing(cohort))))
+    cohort = with_seizures_of(cohort, input.usable(cohort.take(~cohort.tested)))
     lines = timelines(cohort)
     info = placed(input, cohort, lines)
     windows, rng = spans_of(info, WINDOW_S), np.random.default_rng(settings.seed)

@@ -121,7 +121,7 @@ def _eligible(cohort: Cohort, typed: list[str], cleaner: Cleaner, min_words: int
 def _held_out(cohort: Cohort, settings: Settings) -> np.ndarray:
     """The rows of the cohort's own test patients, else of a draw that is the same for every question."""
     table = cohort.table
-    if "split" in table and (marked := table["split"].eq("test").to_numpy(bool, na_value=False)).any():
+    if (marked := cohort.tested).any():
         return marked if cohort.anonymous else marked & ~table["patient"].isin(table["patient"][~marked]).to_numpy()
     held = np.zeros(len(table), dtype=bool)
     if not cohort.anonymous:

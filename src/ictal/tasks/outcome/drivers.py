@@ -70,20 +70,16 @@ def drivers(fitted: Fitted, x: pd.DataFrame, covariates: Columns, typical: dict[
 
 
 def unfamiliar(x: pd.DataFrame, covariates: Columns, typical: dict[str, Any], who: pd.Series) -> list[Finding]:
-    """Patients unlike any that the model learned from, as with another unit, amplifier or spelling."""
-    findings = []
+    """Patients unlike any that the model learned from, as with another unit or amplifier."""
     spread = pd.Series(typical["spread"], dtype=float)
     far = (x - pd.Series(typical["median"], dtype=float)).abs().gt(_FAR * spread.where(spread > 0))
     for name, columns in predictors(x.columns, covariates).items():
         if covariates.get(name):
             far[columns] = False
-            if (unseen := x[columns].eq(0).all(axis=1)).any():
-                message = f"`{name}` is none of {listed(covariates[name] or ())} for {listed(who[unseen])}."
-                findings.append(Finding("unfamiliar", f"{message} Check the spelling: the model knows no other value."))
     if (odd := far.any(axis=1)).any():
         message = (
             f"Far outside the training patients' range: {listed(map(in_words, far.columns[far.any()]), 5)}, for "
             f"{listed(who[odd])}. Check the units and the recording before relying on these probabilities."
         )
-        findings.append(Finding("unfamiliar", message, serious=True))
-    return findings
+        return [Finding("unfamiliar", message, serious=True)]
+    return []

@@ -8,10 +8,11 @@ from pandas.api.types import is_numeric_dtype
 
 from ictal import features
 from ictal.cohorts import Cohort
+from ictal.cohorts.columns import NO_FEATURES
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
 from ictal.settings import Settings
-from ictal.tasks.columns import RESERVED, check_not_mistyped, plan_columns
+from ictal.tasks.columns import check_not_mistyped, plan_columns
 from ictal.tasks.inputs import TableRows
 from ictal.tasks.outcome.grades import words
 from ictal.tasks.outcome.patients import OF_RECORDING, people
@@ -88,7 +89,7 @@ def table_input(cohort: Cohort, settings: Settings, targets: tuple[str, ...]) ->
 
 
 def _free_columns(cohort: Cohort) -> list[str]:
-    taken = {*RESERVED, *map(cohort.column, OF_RECORDING)} - {"label"}
+    taken = {*NO_FEATURES, *map(cohort.column, OF_RECORDING)} - {"label"}
     return [name for name in cohort.table if name not in taken]
 
 

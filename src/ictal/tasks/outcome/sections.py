@@ -12,8 +12,20 @@ from ictal.evaluation.odds import net_benefit, odds_ratios
 from ictal.evaluation.predictions import cross_validate
 from ictal.evaluation.uncertainty import compare, scores
 from ictal.findings import Finding
-from ictal.runs.sections import Chart, Color, Section, Table, bars, intervals, line, number, p_value, percent, rule
-from ictal.runs.sections import with_interval as bracketed
+from ictal.runs.sections import (
+    Chart,
+    Color,
+    Section,
+    Table,
+    bars,
+    intervals,
+    line,
+    number,
+    p_value,
+    percent,
+    rule,
+    with_interval,
+)
 from ictal.tasks.base import Extras
 from ictal.tasks.outcome.drivers import effects, predictors, typical_patient
 from ictal.tasks.outcome.grades import FREE
@@ -96,7 +108,7 @@ def odds_table(odds: pd.DataFrame, numbers: Container[str] = ()) -> Table:
             in_words(row.Index),
             row.n,
             step(row.Index, row.step),
-            bracketed(row.odds_ratio, row.low, row.high) + (" †" if row.separated else ""),
+            with_interval(row.odds_ratio, row.low, row.high) + (" †" if row.separated else ""),
             *(p_value(p).removeprefix("p ").removeprefix("= ") for p in (row.p, row.p_lr, row.p_holm)),
         ]
         for row in odds.itertuples()
@@ -129,7 +141,7 @@ def added_value(study: Study) -> Extras:
         verdict = "The EEG adds to" if gain.difference > 0 else "The EEG only adds noise to"
     summary = (
         f"{verdict} the clinical covariates: with it the AUC goes from {number(aucs[0].value)} to "
-        f"{number(study.headline.value)}, a change of {bracketed(gain.difference, gain.low, gain.high)}, "
+        f"{number(study.headline.value)}, a change of {with_interval(gain.difference, gain.low, gain.high)}, "
         f"{p_value(gain.p)}."
     )
     text = f"The covariates are {listed(covariates, 30)}. All met the same folds; the test is paired by patient."

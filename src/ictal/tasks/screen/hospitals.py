@@ -57,7 +57,8 @@ def _at_home(study: Study, inner: Predictions) -> Extras:
 def _fine_tuning(study: Study) -> Extras:
     earlier = tuning.earlier_model(study.settings)
     others = {}
-    if PreparedSignals(**earlier.input) == study.input:
+    assert isinstance(study.input, PreparedSignals)
+    if PreparedSignals(**earlier.input).preparation.channels == study.input.preparation.channels:
         rows = pd.Index(study.samples.info["sample"]).get_indexer(study.honest.info["sample"])
         distinct, places = np.unique(rows, return_inverse=True)
         p = earlier.primary.probabilities(study.samples.x.iloc[distinct])[places]

@@ -17,7 +17,7 @@ from ictal.models.networks.signals import CLIP_UV, STEP_UV, Signal, pieces, samp
 from ictal.parallel import parallel_map
 from ictal.runs.cache import Cache, code_version, digest
 from ictal.settings import Settings
-from ictal.tasks.inputs import Input
+from ictal.tasks.inputs import EegInput
 
 SFREQ = 100.0
 SHORT_S = 60.0
@@ -25,13 +25,12 @@ _MISSING = np.iinfo(np.int16).min
 _BLOCK_S = 600
 
 
-class PreparedSignals(Input):
+class PreparedSignals(EegInput):
     """One sample per recording, whose ``x`` names a file. ``trim_s`` is left off each end, and at most ``most_s``
     is kept, as far as a minute remains."""
 
     name = "signals"
 
-    preparation: eeg.Preparation
     trim_s: float = 0
     most_s: float | None = None
 
@@ -42,9 +41,6 @@ class PreparedSignals(Input):
             raise IctalError(f"{cohort.source} has no `path` column, and the networks need EEG recordings.")
         preparation, findings = eeg.harmonise(cohort.recordings, settings, sfreq=SFREQ, **defaults)
         return cls(preparation=preparation), list(findings)
-
-    def check(self, recording: eeg.Recording) -> None:
-        eeg.check(recording, self.preparation)
 
     def encode(self, cohort: Cohort, cache: Cache | None) -> Samples:
         assert cache is not None, "signals live in files"

@@ -68,14 +68,15 @@ def earlier_input(cohort: Cohort, settings: Settings) -> tuple[PreparedSignals, 
         message = f"The network keeps the preparation it was trained with, so it ignores {listed(ignored)}."
         findings.append(Finding("harmonised", message))
     # With most channels gone there is little to build on, and each file is refused for those that it lacks.
+    changes: dict[str, Any] = {"reference": shared.reference}
     if len(before.channels) / 2 < len(channels) < len(before.channels):
         message = (
             f"These recordings lack {listed(name for name in before.channels if name not in channels)}, which the "
             "earlier network read. It was fine-tuned on the other channels, and cannot be scored unchanged."
         )
         findings.append(Finding("fewer_channels", message))
-        earlier = earlier.model_copy(update={"preparation": before.model_copy(update={"channels": channels})})
-    return earlier, findings
+        changes["channels"] = channels
+    return earlier.model_copy(update={"preparation": before.model_copy(update=changes)}), findings
 
 
 def trained_on(cohort: Cohort, settings: Settings) -> list[dict[str, Any]]:

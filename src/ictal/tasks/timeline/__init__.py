@@ -57,7 +57,7 @@ class TimelineTask(Task):
     def completed(self, samples: Samples, cohort: Cohort, settings: Settings) -> Samples:
         """Mark the windows to learn from. Where one patient has all the seizures, the units are their cycles."""
         info, most = samples.info, settings.training_windows or self.training_windows
-        tested = for_testing(cohort)[info["row"].to_numpy()]
+        tested = cohort.tested[info["row"].to_numpy()]
         info = info.assign(train=evenly_chosen(info, most, among=~tested))
         if not tested.any() and info["timeline"][info["label"] == self.positives[0]].nunique() == 1:
             numbers = (info[name].add(1).astype(str).str.zfill(3) for name in ("timeline", "cycle"))
@@ -81,8 +81,3 @@ class TimelineTask(Task):
         )
         split = replace(split, findings=(Finding("few_patients", message, serious=True),))
         return [split, random_split(samples, settings.folds, settings.seed)]
-
-
-def for_testing(cohort: Cohort) -> np.ndarray:
-    """Which rows belong to a given test set."""
-    return cohort.table.reindex(columns=["split"])["split"].eq("test").to_numpy(bool, na_value=False)
