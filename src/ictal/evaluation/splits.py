@@ -75,8 +75,8 @@ def grouped_split(samples: Samples, settings: Settings, name: str = "patient") -
         if len(holders := set(units[y == index])) < 2:
             raise IctalError(
                 f"The class {label!r} occurs in {counted(len(holders), noun)} ({listed(holders) or 'none'}), so no "
-                f"model can learn it from some {noun}s and be tested on others. Add {noun}s with that class, "
-                "or leave it out with --classes."
+                f"model can learn it from some {noun}s and be tested on others. Add {noun}s with that class"
+                + (", or leave it out with --classes." if len(samples.classes) > 2 else ".")
             )
     if (total := len(set(units))) <= FEW_PATIENTS and mostly_mixed(y, units):
         return Split(name, tuple(grouped_folds(y, units, total)), f"leaving out one {noun} at a time")

@@ -98,7 +98,10 @@ def number(value: float | None, digits: int = 2) -> str:
 
 
 def percent(value: float | None, digits: int = 0) -> str:
-    return "–" if value is None or value != value else f"{100 * value:.{digits}f}%"
+    if value is None or value != value:
+        return "–"
+    nearly_all = not digits and 0.995 <= value < 1  # must not read as 100%
+    return f"{min(value, 0.999):.1%}" if nearly_all else f"{value:.{digits}%}"
 
 
 def with_interval(value: float | None, low: float | None, high: float | None) -> str:

@@ -162,8 +162,10 @@ def _calibration_chart(predictions: Predictions) -> Chart:
     marks = [line([0, 1], [0, 1], color="muted", dashed=True)]
     bins = int(np.clip(predictions.info["sample"].nunique() // 15, 3, 10))
     for index, label in _plotted_classes(predictions):
-        frame = pd.DataFrame({"p": predictions.p[:, index], "true": predictions.y == index})
-        means = frame.groupby(np.ceil(frame["p"].rank(pct=True) * bins)).mean()
+        frame = pd.DataFrame({"p": predictions.p[:, index], "true": predictions.y == index}).sort_values("p")
+        # Bins of equally many samples would hide a rare class's high probabilities in the last one.
+        mass = (frame["p"] + frame["p"].mean()).cumsum().groupby(frame["p"]).transform("max")
+        means = frame.groupby(np.ceil(mass / mass.max() * bins)).mean()
         marks += [_curve(means["p"].to_numpy(), means["true"].to_numpy(), label, index)]
         marks += [points(means["p"], means["true"], color=marks[-1]["color"])]
     caption = "On the diagonal, a probability of 0.8 comes true 8 times in 10."

@@ -41,8 +41,9 @@ def verdict(study: Study) -> Verdict:
         if headline.low is None
         else f"95% interval {number(headline.low)} to {number(headline.high)}"
     )
-    opening = "On a new patient" if headline.split == "patient" else scope[0].upper() + scope[1:]
-    sentences = [f"{opening}, expect an AUC of {number(headline.value)} ({interval}). {_meaning(study)}"]
+    opening = "On a new patient" if better and headline.split == "patient" else scope[0].upper() + scope[1:]
+    claim = "expect an AUC of" if better else "the AUC was"
+    sentences = [f"{opening}, {claim} {number(headline.value)} ({interval}). {_meaning(study)}"]
     if p is None:
         sentences.append("There are too few patients to test this against chance.")
     elif not better:
@@ -92,7 +93,8 @@ def methods(study: Study, added: list[str]) -> str:
     entry, split, samples = study.entries[study.name], study.splits[0], study.samples
     counts = samples.info["label"].value_counts()
     classes = ", ".join(f"{counts.get(name, 0):,} {name}" for name in samples.classes)
-    source = "without patient ids" if study.cohort.anonymous else f"from {counted(n_patients(study) or 0, 'patient')}"
+    source = "" if study.task.noun == "patient" else f" from {counted(n_patients(study) or 0, 'patient')}"
+    source = " without patient ids" if study.cohort.anonymous else source
     unit = "patient" if split.name in ("patient", "holdout") and not study.cohort.anonymous else "block"
     tuning = (
         f"Choices of settings and thresholds used {entry.learner.inner_folds} inner folds, grouped like the outer ones."
@@ -101,7 +103,7 @@ def methods(study: Study, added: list[str]) -> str:
     )
     within = mostly_mixed(study.pooled.y, study.pooled.info["unit"].to_numpy())
     sentences = [
-        f"We analysed {counted(int(counts.sum()), study.task.noun)} ({classes}) {source} with Ictal {__version__}.",
+        f"We analysed {counted(int(counts.sum()), study.task.noun)} ({classes}){source} with Ictal {__version__}.",
         study.input.describe(),
         f"The model also saw {listed(study.input.covariates, 30)}." if study.input.covariates else "",
         f"The primary model, fixed in advance, was {entry.model.description}.",

@@ -130,7 +130,7 @@ class Alarms:
         return list(table.assign(kind=kinds).to_dict("records"))
 
     def _curve(self) -> Chart:
-        curve = self.ward.sweep(self.held_out.p[:, 1]).round(4)
+        curve = self.ward.sweep(self.held_out.p[:, 1]).round(4).sort_values(["false_alarms_per_hour", "sensitivity"])
         rate, chosen = curve["false_alarms_per_hour"].to_numpy(), self.scores
         marks = [
             line(rate, curve["sensitivity"].to_numpy(), "model"),

@@ -102,7 +102,7 @@ def _axis(stretches: np.ndarray) -> tuple[Callable[[np.ndarray], np.ndarray], st
     steps = np.diff(stretches.ravel())
     recorded = steps[::2].sum()
     steps[1::2] = np.minimum(steps[1::2], recorded / max(20, 2 * len(stretches)))
-    seconds, unit = (3600, "Hours") if recorded > 2 * 3600 else (60, "Minutes")
+    seconds, unit = (3600, "Hours") if recorded > 2.5 * 3600 else (60, "Minutes")
     drawn = np.concatenate([[0], np.cumsum(steps)]) / seconds
     return lambda times: np.interp(times, stretches.ravel(), drawn).round(4), unit
 
