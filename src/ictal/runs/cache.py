@@ -70,7 +70,7 @@ class Cache:
         table = compute()
         with replacing(path) as scratch:
             scratch.touch(mode=0o600)
-            np.savez(scratch, values=table.to_numpy(), columns=np.array(list(table.columns), dtype=str))
+            np.savez(scratch, values=table.to_numpy(), columns=np.array(table.columns.tolist(), dtype=str))
         return table
 
     def size(self) -> int:

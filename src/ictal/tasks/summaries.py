@@ -1,6 +1,6 @@
 """One sample per recording, summarised from its windows."""
 
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -38,12 +38,21 @@ class RecordingSummary(WindowFeatures):
 
 def summarise(windows: pd.DataFrame) -> pd.Series:
     """Summarise window features. Loudness is the total power on the diagonals of ``band_cov``."""
-    parsed = [features.parse_column(column) for column in windows.columns]
-    covariance = np.array([bool(p and p[1] == "band_cov") for p in parsed])
-    diagonal = covariance & np.array([bool(p and len(set(p[0])) == 1) for p in parsed])
+    covariance, diagonal = _covariances(tuple(windows.columns.tolist()))
     values = windows.to_numpy(dtype=np.float64)
     loudness = np.nansum(values[:, diagonal], axis=1)
     if (alive := loudness > 0).any():
         values = values[alive & (loudness <= np.quantile(loudness[alive], QUIET_SHARE))]
-    quiet = pd.DataFrame(values)
-    return pd.Series(np.where(covariance, quiet.mean(), quiet.median()), index=windows.columns)
+    summary = np.where(covariance, values.mean(axis=0), np.median(values, axis=0))
+    if (gaps := np.isnan(summary)).any():  # skipping them is slow, and seldom needed
+        rest = pd.DataFrame(values[:, gaps])
+        summary[gaps] = np.where(covariance[gaps], rest.mean(), rest.median())
+    return pd.Series(summary, index=windows.columns)
+
+
+@lru_cache(maxsize=4)
+def _covariances(columns: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Which columns hold a covariance, and which of those a channel's with itself."""
+    parsed = [features.parse_column(column) for column in columns]
+    covariance = np.array([bool(p and p[1] == "band_cov") for p in parsed])
+    return covariance, covariance & np.array([bool(p and len(set(p[0])) == 1) for p in parsed])

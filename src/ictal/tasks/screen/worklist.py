@@ -86,7 +86,9 @@ def _summarised_minutes(
     starts = input.starts(recording)
     windows = input.table((recording, starts), cache)
     minutes = pd.Series(starts).groupby(starts // 60)
-    x = pd.DataFrame([summarise(windows.iloc[rows]) for rows in minutes.indices.values()])
+    x = pd.DataFrame(
+        np.stack([summarise(windows.iloc[rows]) for rows in minutes.indices.values()]), columns=windows.columns
+    )
     return x, np.column_stack([minutes.min(), minutes.max() + input.window_s])
 
 
