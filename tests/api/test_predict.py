@@ -59,10 +59,12 @@ def test_another_reference_gets_a_caution_unless_the_model_makes_its_own(run, ee
     assert not cautioned(ictal.study(run.results["task"], eeg_cohort, out=tmp_path / "run", **options), ears)
 
 
-def test_a_misspelled_category_is_named(make_table, tmp_path):
+def test_an_empty_cell_and_a_misspelled_category_are_named(make_table, tmp_path):
     table = make_table().assign(mri=["clear", "lesion"] * 50)
     run = ictal.study("classify", table, out=tmp_path, covariates="mri", models="naive_bayes", repeats=1)
-    (finding,) = run.predict(table[:3].assign(mri=["Clear ", None, "lesional"])).attrs["findings"]
+    new = table[:3].assign(mri=["Clear. ", None, "lesional"], x1=[0, np.nan, 0])
+    empty, finding = run.predict(new).attrs["findings"]
+    assert "training median in 1 row (2)" in empty.message
     assert "'lesional' in row 3, and the model knows only clear, lesion" in finding.message
 
 

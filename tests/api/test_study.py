@@ -110,6 +110,13 @@ def test_tuned_logistic_regression_gives_probabilities_that_mean_something(make_
     assert run.scores.query("split == 'patient' and level == 'sample' and metric == 'brier'")["value"].item() < 0.15
 
 
+def test_numbers_in_an_accountants_notation_are_not_dropped_as_text(make_table, tmp_path):
+    table = make_table()
+    table["x0"] = [f"({-value:.2f})" if value < 0 else f"{value:.2f}" for value in table["x0"]]
+    with pytest.raises(IctalError, match=r"`x0` is '\(.*where a number is expected"):
+        ictal.study("classify", table, out=tmp_path, **QUICK)
+
+
 def test_classes_are_picked_and_merged(make_table, tmp_path):
     table = make_table(patients=24, classes=("A", "B", "C", "D"))
     run = ictal.study("classify", table, out=tmp_path, classes="low=a+b,D", positive="low", **QUICK)

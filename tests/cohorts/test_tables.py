@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from ictal import IctalError
 from ictal.cohorts import cells
+from ictal.cohorts.grids import read_text
 from ictal.cohorts.tables import read_numbered, read_table, write_table
 
 CLEAN = "patient,note,age,dose\n007,perché sì,31,0.5\n012,no,,1250.25\n"
@@ -87,6 +88,23 @@ def test_a_number_that_could_be_two_is_not_guessed(tmp_path):
     table = read_numbered(saved(tmp_path, 'path,onset\na,"1,250"\n'))
     with pytest.raises(IctalError, match="row 2: onset is '1,250'"):
         cells.seconds(table["onset"], "t.csv")
+    with pytest.raises(IctalError, match=r"in onset, the point of '1\.079'"):
+        read_table(saved(tmp_path, "path;onset\na;1.079\nb;850\n"))
+    assert read_table(saved(tmp_path, "path;onset;duration\na;1.079;0.5\n"))["onset"].tolist() == [1.079]
+
+
+@given(st.text("ab 1,àèéµ°“”€", min_size=1), st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
+def test_any_text_comes_back_as_it_was_saved(tmp_path_factory, text, encoding):
+    path = tmp_path_factory.getbasetemp() / "text.txt"
+    path.write_bytes(text.encode(encoding))
+    assert read_text(path) == text
+
+
+def test_a_typeset_minus_is_a_minus(tmp_path):
+    rows = "".join(f"p{n},well,−{n}.75,lesion\n" for n in range(24))
+    assert read_table(saved(tmp_path, "patient,label,power,mri\n" + rows))["power"].tolist() == [
+        -n - 0.75 for n in range(24)
+    ]
 
 
 @pytest.mark.parametrize(

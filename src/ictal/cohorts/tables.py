@@ -116,17 +116,22 @@ def _frame(where: str, grid: grids.Grid, text: Iterable[str], separator: str = "
     decimal = cells.decimal_mark(pa.array([cell for row in top[first + 1 :] for cell in row[:64]], pa.string()))
     ids = set(map(cells.key, (*_IDS, *text)))
     typed = [
-        _typed(column, decimal if separator else None, separator, cells.key(name) in ids)
+        _typed(where, name, column, decimal if separator else None, separator, cells.key(name) in ids)
         for name, column in zip(names, columns, strict=True)
     ]
     return pa.table(typed, names).to_pandas(use_threads=False).set_axis(lines)
 
 
-def _typed(column: pa.Array, decimal: str | None, separator: str, text: bool) -> pa.Array:
-    if decimal == "," and not text and separator != ",":
-        # Beside decimal commas, 1.250 is a thousand and a quarter.
+def _typed(where: str, name: str, column: pa.Array, decimal: str | None, separator: str, text: bool) -> pa.Array:
+    if not text and separator != "," and (decimal == "," or (separator == ";" and not decimal)):
         grouped = pc.match_substring_regex(column, r"^-?([1-9]\d?\d?(\.\d\d\d)+|\d{0,3})$")
-        column = pc.replace_substring(column, ".", "") if pc.all(grouped).as_py() else column
+        if pc.all(grouped).as_py() and len(dotted := column.filter(pc.match_substring(column, "."))):
+            if not decimal:
+                raise IctalError(
+                    f"{where}: in {name}, the point of {dotted[0].as_py()!r} could mark decimals or thousands. Write "
+                    "thousands without a point, or decimals with a comma."
+                )
+            column = pc.replace_substring(column, ".", "")  # beside decimal commas, 1.250 is a thousand and a quarter
     return cells.typed(_live(column), decimal or ("," if separator == ";" else None), text)
 
 

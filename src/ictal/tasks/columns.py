@@ -62,8 +62,8 @@ def unknown_levels(cohort: Cohort, plan: Columns) -> list[Finding]:
 
 def check_not_mistyped(cohort: Cohort, column: str) -> None:
     """A column of numbers with a slip in it must not pass for a column of text."""
-    values = cohort.table[column].dropna()
-    if len(values) and pd.to_numeric(values.astype(str).str.replace(",", "."), errors="coerce").notna().mean() > 0.8:
+    values = cohort.table[column].dropna().astype(str)
+    if len(values) and values.str.fullmatch(r"[(+−–-]?\s*\d*[.,]?\d+([eE][+-]?\d+)?[)-]?").mean() > 0.8:
         _numbers(cohort, column)
 
 
@@ -83,7 +83,7 @@ def _numbers(cohort: Cohort, column: str) -> np.ndarray:
 
 
 def _words(values: pd.Series) -> pd.Series:
-    return values.astype("string").str.strip().str.casefold()
+    return values.astype("string").str.normalize("NFKC").str.split().str.join(" ").str.rstrip(".").str.casefold()
 
 
 def _find(cohort: Cohort, name: str, why: str) -> str:

@@ -126,7 +126,10 @@ class TableRows(Input):
 
     def encode(self, cohort: Cohort, cache: Cache | None) -> Samples:
         x = encode_columns(cohort, dict.fromkeys(self.columns))
-        return Samples(x, pd.DataFrame({"row": np.arange(len(x))}))
+        rows = np.asarray(cohort.lines)[x.isna().any(axis=1).to_numpy(bool)]
+        message = f"Cells without a number took the training median in {counted(len(rows), 'row')} ({listed(rows)})."
+        findings = (Finding("missing_values", message),) if len(rows) else ()
+        return Samples(x, pd.DataFrame({"row": np.arange(len(x))}), findings=findings)
 
     def describe(self) -> str:
         return f"Each row of the table was one sample, with {counted(len(self.columns), 'numeric feature')}."
