@@ -9,13 +9,12 @@ Each study starts with an empty feature cache.
 import contextlib
 import io
 import os
-import subprocess
 import sys
 import tempfile
 from functools import cache
 from pathlib import Path
 
-from timing import print_table, timed
+from timing import print_table, run_command, timed
 
 import ictal
 from ictal.cohorts.simulate import descriptions, outcomes, recordings, timelines
@@ -104,17 +103,9 @@ def cases():
         yield f"predict ({task})", kind, lambda data, task=task: predict(task, data)
 
 
-def run_command(arguments):
-    """Seconds and peak MiB of a new process."""
+def run_afresh(arguments):
     ictal.cache(clear=True)
-    # Through a small parent, since a child's peak starts at the size of the process that forked it.
-    probe = (
-        "import resource, subprocess, sys, time; start = time.perf_counter();"
-        "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
-        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
-    )
-    command = [sys.executable, "-c", probe, sys.executable, "-m", "ictal", *map(str, arguments)]
-    return [float(number) for number in subprocess.check_output(command).split()]
+    return run_command(*arguments)
 
 
 def run_twin(twin):
@@ -130,7 +121,7 @@ def rows():
             both = [make(simulated(kind, factor)) for factor in (1, 10)]
             run_twin(both[0][1])
             twins = [run_twin(twin) for _, twin in both]
-        (small, _), (large, peak) = (run_command(arguments) for arguments, _ in both)
+        (small, _, _), (large, _, peak) = (run_afresh(arguments) for arguments, _ in both)
         described = INPUTS[kind][0].format(INPUTS[kind][1])
         yield (
             f"`{name}`",
@@ -142,6 +133,6 @@ def rows():
 
 if __name__ == "__main__":
     os.environ["ICTAL_CACHE"] = str(ROOT / "cache")
-    print(f"`ictal --help`: {min(run_command(['--help'])[0] for _ in range(5)):.2f} s\n")
+    print(f"`ictal --help`: {min(run_command('--help')[0] for _ in range(5)):.2f} s\n")
     print_table(["", "Small input", "Command, s", "at 10×", "Python, s", "at 10×", "Peak MiB at 10×"], rows())
     SCRATCH.cleanup()

@@ -6,7 +6,6 @@ Without a part, all run. Studies use a CUDA card if there is one; ``speed`` and 
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -18,7 +17,7 @@ import pandas as pd
 import torch
 from scipy import signal
 from sklearn.metrics import roc_auc_score
-from timing import data_folder, print_table
+from timing import data_folder, print_table, run_command
 from torch.nn import functional as F
 
 import ictal
@@ -89,12 +88,9 @@ def memory(folder):
         part = table.groupby(["label", "split"]).sample(frac=share, random_state=0)
         part.to_csv(path := folder / "memory" / f"{share}.csv", index=False)
         options = ["--models", "deep", "--device", "cpu", "--jobs", "1", "--config", folder / "short.toml"]
-        command = [sys.executable, "-m", "ictal", "study", "screen", path, "-o", folder / f"run{share}", *options]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0
-        rows.append((len(part), number(len(part) / 12, 1), f"{usage.ru_maxrss / 1024:.0f}"))
-    print_table(["Recordings", "Hours", "Peak memory, MB"], rows)
+        *_, peak = run_command("study", "screen", path, "-o", folder / f"run{share}", *options)
+        rows.append((len(part), number(len(part) / 12, 1), f"{peak:.0f}"))
+    print_table(["Recordings", "Hours", "Peak MiB"], rows)
 
 
 def other_hardware(eeg, sfreq):

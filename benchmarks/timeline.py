@@ -4,7 +4,6 @@ python benchmarks/timeline.py [DATA_FOLDER] [onsets] [siena] [forecast] [nulls] 
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -16,7 +15,7 @@ import optuna
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
-from timing import data_folder, print_table
+from timing import data_folder, print_table, run_command
 from xgboost import XGBClassifier
 
 import ictal
@@ -224,13 +223,9 @@ def search(work):
 
 
 def measured(arguments):
-    """The processor seconds and the peak GiB of a command on one core. The peak is never below this script's."""
-    command = [sys.executable, "-m", "ictal", *map(str, arguments), "--jobs", "1"]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"Failed: {' '.join(command)}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
+    """The processor seconds and the peak GiB of a command on one core."""
+    _, seconds, peak = run_command(*arguments, "--jobs", "1")
+    return seconds, peak / 1024
 
 
 def scale(work):
