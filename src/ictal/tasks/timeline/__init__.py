@@ -8,6 +8,7 @@ import numpy as np
 from ictal.cohorts import Cohort
 from ictal.cohorts.timeline import with_seizures_of
 from ictal.errors import IctalError, counted, listed
+from ictal.evaluation.predictions import Predictions
 from ictal.evaluation.samples import Samples
 from ictal.evaluation.splits import Split, holdout_split, random_split, standard_splits
 from ictal.findings import Finding
@@ -81,3 +82,7 @@ class TimelineTask(Task):
         )
         split = replace(split, findings=(Finding("few_patients", message, serious=True),))
         return [split, random_split(samples, settings.folds, settings.seed)]
+
+    def pool(self, predictions: Predictions, level: str) -> Predictions | None:
+        """Where a file begins and ends is an accident, so only windows are scored."""
+        return predictions.labelled() if level == "sample" else None
