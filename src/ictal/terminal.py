@@ -1,11 +1,16 @@
 """Plain text for a terminal."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 
 def printable(lines: Iterable[str]) -> str:
     """The lines, without control characters: names come from users' files, and must not steer the terminal."""
     return "\n".join("".join(letter if letter.isprintable() else " " for letter in line) for line in lines)
+
+
+def finding_line(finding: Any) -> str:
+    return printable([f"{'Caution' if finding.serious else 'Note'}: {finding.message}"])
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

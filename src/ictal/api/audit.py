@@ -13,7 +13,7 @@ from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
 from ictal.parallel import resources
 from ictal.tasks.labels import with_clean_labels
-from ictal.terminal import printable
+from ictal.terminal import finding_line, printable
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,9 +27,8 @@ class AuditResult:
         return json.dumps({"findings": [vars(finding) for finding in self.findings]}, indent=1)
 
     def __repr__(self) -> str:
-        notes = [f"{'Caution' if finding.serious else 'Note'}: {finding.message}" for finding in self.findings]
-        lines = [self.examined, *(notes or ["Nothing was found. That does not prove that nothing leaks."])]
-        return "\n\n".join(printable([line]) for line in lines)
+        notes = list(map(finding_line, self.findings)) or ["Nothing was found. That does not prove that nothing leaks."]
+        return "\n\n".join([printable([self.examined]), *notes])
 
 
 def audit(data: Any = None, *, config: str | Path | None = None, **options: Any) -> AuditResult:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ictal.terminal import printable
+from ictal.terminal import finding_line
 
 Jobs = Annotated[
     int | None, typer.Option(metavar="N", help="Processor cores to use; by default all (for features, up to 4).")
@@ -26,6 +26,6 @@ def text(metavar: str, help: str) -> Any:
 def print_findings(findings: Iterable[Any]) -> None:
     ordered = sorted(findings, key=lambda finding: not finding.serious)
     for finding in ordered[:_MOST_NOTES]:
-        typer.echo(printable([f"{'Caution' if finding.serious else 'Note'}: {finding.message}"]), err=True)
+        typer.echo(finding_line(finding), err=True)
     if len(ordered) > _MOST_NOTES:
         typer.echo(f"... and {len(ordered) - _MOST_NOTES:,} more notes.", err=True)

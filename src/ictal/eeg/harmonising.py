@@ -42,15 +42,12 @@ def harmonise(
     recordings = list(recordings)
     if not recordings:
         raise IctalError("There is no recording to prepare. Give at least one.")
-    choice, notes = _channels(recordings, settings, defaults)
+    references = _references(recordings)
+    choice, notes = _channels(recordings, references, settings, defaults)
     fields, more = _rate_and_filters([recording.sfreq for recording in recordings], settings, defaults)
     fields |= {"channels": choice.channels, "montage": choice.montage}
-    if (
-        choice.montage == "recorded"
-        and not _is_bipolar(choice.channels)
-        and len(shared := _references(recordings)) == 1
-    ):
-        fields["reference"] = next(iter(shared))
+    if choice.montage == "recorded" and not _is_bipolar(choice.channels) and len(references) == 1:
+        fields["reference"] = next(iter(references))
     try:
         preparation = Preparation(**defaults | fields)
     except ValidationError as error:
@@ -68,12 +65,14 @@ def harmonise(
 
 def reference_findings(recordings: Sequence[Recording], preparation: Preparation) -> list[Finding]:
     """A caution for files whose labels name another reference than the one that ``preparation`` was made for."""
+    if not preparation.reference:
+        return []
     others = [
         f"{name} in {counted(n, 'file')}"
         for name, n in _references(recordings).items()
         if name != preparation.reference
     ]
-    if not (preparation.reference and others):
+    if not others:
         return []
     message = (
         f"The model learned from EEG whose reference is {preparation.reference}, and the channel labels here say "
@@ -90,12 +89,11 @@ def _references(recordings: Sequence[Recording]) -> Counter[str]:
 
 
 def _channels(
-    recordings: Sequence[Recording], settings: SignalSettings, defaults: dict[str, Any]
+    recordings: Sequence[Recording], references: Counter[str], settings: SignalSettings, defaults: dict[str, Any]
 ) -> tuple[_Choice, list[str]]:
     sets: ChannelSets = Counter()
     for held, files in Counter(recording.ch_names for recording in recordings).items():
         sets[tuple(names.in_order(held))] += files
-    references = _references(recordings)
     mixed, montage = len(references) > 1, settings.montage or defaults.get("montage")
     notes = []
     if settings.channels:

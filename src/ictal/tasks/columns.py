@@ -49,12 +49,14 @@ def unknown_levels(cohort: Cohort, plan: Columns) -> list[Finding]:
     """Values of a category that the model never met, as with another spelling."""
     findings = []
     for name, levels in plan.items():
-        words = _words(cohort.table[_find(cohort, name, "this model needs")]) if levels else pd.Series()
-        if (unknown := words[words.notna() & ~words.isin(levels or ())]).size:
+        if not levels:
+            continue
+        words = _words(cohort.table[_find(cohort, name, "this model needs")])
+        if (unknown := words[words.notna() & ~words.isin(levels)]).size:
             rows = listed(cohort.lines[row] for row in unknown.index)
             message = (
                 f"`{name}` is {listed(map(repr, unknown.unique()))} in row {rows}, "
-                f"and the model knows only {listed(levels or ())}. Check the spelling."
+                f"and the model knows only {listed(levels)}. Check the spelling."
             )
             findings.append(Finding("unfamiliar", message, serious=True))
     return findings

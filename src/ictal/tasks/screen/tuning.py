@@ -67,8 +67,8 @@ def earlier_input(cohort: Cohort, settings: Settings) -> tuple[PreparedSignals, 
     if ignored := [name for name in before.model_dump() if vars(settings).get(name) is not None]:
         message = f"The network keeps the preparation it was trained with, so it ignores {listed(ignored)}."
         findings.append(Finding("harmonised", message))
-    # With most channels gone there is little to build on, and each file is refused for those that it lacks.
     changes: dict[str, Any] = {"reference": shared.reference}
+    # With most channels gone there is little to build on, and each file is refused for those that it lacks.
     if len(before.channels) / 2 < len(channels) < len(before.channels):
         message = (
             f"These recordings lack {listed(name for name in before.channels if name not in channels)}, which the "
