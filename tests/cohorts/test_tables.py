@@ -100,6 +100,14 @@ def test_any_text_comes_back_as_it_was_saved(tmp_path_factory, text, encoding):
     assert read_text(path) == text
 
 
+@pytest.mark.parametrize("encoding", ["cp1250", "shift_jis"])
+def test_text_in_another_encoding_is_refused_and_not_guessed(tmp_path, encoding):
+    text = {"cp1250": "patient,note\np1,chuť\n", "shift_jis": "patient,note\np1,発作。\n"}[encoding]
+    (tmp_path / "t.csv").write_bytes(text.encode(encoding))
+    with pytest.raises(IctalError, match="is not text in UTF-8"):
+        read_text(tmp_path / "t.csv")
+
+
 def test_a_typeset_minus_is_a_minus(tmp_path):
     rows = "".join(f"p{n},well,−{n}.75,lesion\n" for n in range(24))
     assert read_table(saved(tmp_path, "patient,label,power,mri\n" + rows))["power"].tolist() == [

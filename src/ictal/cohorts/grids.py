@@ -16,14 +16,17 @@ from ictal.errors import IctalError
 
 HEADERS = {"path", "patient", "label", "text", "onset", "duration", "participantid"}
 TOP_ROWS = 40  # where titles end and the header is looked for
+_ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "windows-1252")
 Grid = list[pa.Array]  # columns; cell i is the file's row i + 1
 
 
 def read_text(path: Path) -> str:
     from bs4.dammit import UnicodeDammit
 
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    if text is None or "\0" in text:
+    decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
+    text = decoded.unicode_markup or ""
+    guessed = text and (decoded.original_encoding not in _ENCODINGS or decoded.contains_replacement_characters)
+    if guessed or "\0" in text:
         raise IctalError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
     return text
 

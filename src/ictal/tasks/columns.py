@@ -65,7 +65,10 @@ def unknown_levels(cohort: Cohort, plan: Columns) -> list[Finding]:
 def check_not_mistyped(cohort: Cohort, column: str) -> None:
     """A column of numbers with a slip in it must not pass for a column of text."""
     values = cohort.table[column].dropna().astype(str)
-    if len(values) and values.str.fullmatch(r"[(+−–-]?\s*\d*[.,]?\d+([eE][+-]?\d+)?[)-]?").mean() > 0.8:
+    if (
+        len(values)
+        and values.str.fullmatch(r"[(+−–-]?\s*(\d*[.,]?\d+|\d+[.,]|(?i:inf))([eE][+-]?\d+)?[)-]?").mean() > 0.8
+    ):
         _numbers(cohort, column)
 
 
