@@ -4,7 +4,7 @@ import pandas as pd
 
 from ictal.cohorts import cells
 from ictal.errors import IctalError
-from ictal.settings import Settings
+from ictal.settings.reading import ReadingSettings
 
 RESERVED = ("path", "patient", "label", "start", "state", "split", "site", "text", "block")
 NO_FEATURES = (*RESERVED, "recording")
@@ -14,16 +14,16 @@ _SPLITS = dict.fromkeys(("train", "training", "dev", "val", "valid", "validation
 _STATES = dict.fromkeys(("awake", "waking", "wakefulness"), "wake") | {"asleep": "sleep"}
 
 
-def has_no_ids(settings: Settings) -> bool:
+def has_no_ids(settings: ReadingSettings) -> bool:
     return cells.key(settings.patient or "") == "none"
 
 
-def text_columns(settings: Settings) -> list[str]:
+def text_columns(settings: ReadingSettings) -> list[str]:
     """The columns whose cells are names, even where they look like numbers."""
     return ["label", "site", "block", "recording", *filter(None, [settings.patient]), *(settings.label or ())]
 
 
-def standardised(table: pd.DataFrame, where: str, settings: Settings) -> pd.DataFrame:
+def standardised(table: pd.DataFrame, where: str, settings: ReadingSettings) -> pd.DataFrame:
     """``table``, indexed by row number, with its reserved columns and those that ``settings`` name cleaned."""
     table = table.rename(columns={found: name for name in RESERVED if (found := cells.find_column(table, name))})
     if settings.patient and cells.key(settings.patient) != "patient":

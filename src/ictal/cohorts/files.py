@@ -15,7 +15,7 @@ from ictal.cohorts.columns import has_no_ids, standardised
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
 from ictal.progress import track
-from ictal.settings import Settings
+from ictal.settings.reading import ReadingSettings
 
 MOST_FILES = 1_000_000
 _MOST_EXPLAINED = 10
@@ -82,7 +82,7 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def assemble(where: str, layout: str, root: Path, table: pd.DataFrame, settings: Settings) -> Cohort:
+def assemble(where: str, layout: str, root: Path, table: pd.DataFrame, settings: ReadingSettings) -> Cohort:
     """Read the header of each row's ``path``. ``table`` is indexed by row number."""
     table = standardised(table, where, settings)
     findings = []
@@ -112,7 +112,7 @@ def assemble(where: str, layout: str, root: Path, table: pd.DataFrame, settings:
 
 
 def with_recordings(
-    where: str, layout: str, table: pd.DataFrame, recordings: tuple[eeg.Recording, ...], settings: Settings
+    where: str, layout: str, table: pd.DataFrame, recordings: tuple[eeg.Recording, ...], settings: ReadingSettings
 ) -> Cohort:
     starts = pd.Series([recording.start for recording in recordings], table.index, "datetime64[us]")
     if "start" in table:

@@ -14,7 +14,7 @@ from ictal.cohorts.events import Events, events_in, spans
 from ictal.cohorts.tables import TABLES, read_numbered
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
-from ictal.settings import make_settings
+from ictal.settings.reading import ReadingSettings
 
 _EVENT_FILES = (".tsv", ".csv_bi")
 _OTHER_BIDS_TABLE = re.compile(r"(participants|_scans|_sessions|_channels|_electrodes)\.tsv$")
@@ -107,7 +107,7 @@ def _others(rows: pd.DataFrame, events: Events, where: str) -> tuple[int, ...]:
 
 
 def _from_cohort(path: Path) -> list[Marked]:
-    cohort = read_cohort(path, make_settings())
+    cohort = read_cohort(path, ReadingSettings())
     names = cohort.table.reindex(columns=["path", "patient"]).to_numpy(object, na_value=None)
     marked = [
         Marked(_stem(name), str(recording.path), own, recording.segments[-1][1], patient, recording.duration_s)

@@ -17,12 +17,12 @@ from ictal.cohorts.layouts import FOLDER_LAYOUTS, LISTED_LAYOUTS, TABLE_LAYOUTS
 from ictal.cohorts.tables import TABLES, UNNAMED, read_numbered, tidy
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
-from ictal.settings import Settings
+from ictal.settings.reading import ReadingSettings
 
 _MOST_REPAIRS = 20
 
 
-def read_cohort(source: Any, settings: Settings) -> Cohort:
+def read_cohort(source: Any, settings: ReadingSettings) -> Cohort:
     """Read a folder, a table, a DataFrame or one recording (a path, a ``Recording`` or an MNE ``Raw``)."""
     if isinstance(source, pd.DataFrame):
         cohort = _from_table("the DataFrame", None, tidy(source, "The DataFrame", text_columns(settings)), settings)
@@ -48,13 +48,13 @@ def _has_words(path: Path) -> bool:
         return bool(re.search(rb"[A-Za-z]", file.readline(4096)))
 
 
-def _from_recording(recording: eeg.Recording, settings: Settings) -> Cohort:
+def _from_recording(recording: eeg.Recording, settings: ReadingSettings) -> Cohort:
     table = pd.DataFrame({"path": [recording.path.name]}, index=[1])
     cohort = files.with_recordings(str(recording.path), "recording", table, (recording,), settings)
     return replace(cohort, presegmented=recording.path.suffix.lower() == ".txt")
 
 
-def _from_file(path: Path, settings: Settings) -> Cohort:
+def _from_file(path: Path, settings: ReadingSettings) -> Cohort:
     """One recording, with what a corpus's list beside it says of it."""
     recording = eeg.read(path)
     name, folder = recording.path.name, recording.path.parent
@@ -66,7 +66,7 @@ def _from_file(path: Path, settings: Settings) -> Cohort:
     return _from_recording(recording, settings)
 
 
-def _from_folder(folder: Path, settings: Settings) -> Cohort:
+def _from_folder(folder: Path, settings: ReadingSettings) -> Cohort:
     if table := _named(folder, "cohort"):
         return _from_table(str(table), folder, read_numbered(table, text_columns(settings)), settings)
     found = files.walk(folder)
@@ -101,7 +101,7 @@ def _with_list(cohort: Cohort, folder: Path | None) -> Cohort:
     return seizures.from_table(cohort, table) if table else cohort
 
 
-def _from_table(where: str, folder: Path | None, table: pd.DataFrame, settings: Settings) -> Cohort:
+def _from_table(where: str, folder: Path | None, table: pd.DataFrame, settings: ReadingSettings) -> Cohort:
     if table.empty:
         raise IctalError(f"{where} has no row below its header. Add one for each recording or sample.")
     if cells.find_column(table, "path"):

@@ -16,7 +16,7 @@ from ictal.cohorts.tables import read_numbered
 from ictal.eeg import Recording
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
-from ictal.settings import Settings
+from ictal.settings.reading import ReadingSettings
 
 
 def from_table(cohort: Cohort, path: Path) -> Cohort:
@@ -65,7 +65,7 @@ def _fits_as_time_of_day(cohort: Cohort, row: int, onset_s: float) -> bool:
     return bool((onset_s - clock_s(start)) % DAY_S < cohort.recordings[row].segments[-1][1])
 
 
-def events_beside(recording: Recording, settings: Settings) -> Events | None:
+def events_beside(recording: Recording, settings: ReadingSettings) -> Events | None:
     """The BIDS or TUSZ events file that goes with a recording."""
     stem = recording.path.stem.removesuffix("_eeg").removesuffix("_ieeg")
     for name in (f"{stem}_events.tsv", f"{stem}.csv_bi"):
@@ -74,7 +74,7 @@ def events_beside(recording: Recording, settings: Settings) -> Events | None:
     return None
 
 
-def completed(cohort: Cohort, settings: Settings) -> Cohort:
+def completed(cohort: Cohort, settings: ReadingSettings) -> Cohort:
     """Fill in seizures from events files and notes where no list gave them, and note every repair."""
     recordings, seizures = list(cohort.recordings or ()), list(cohort.seizures or ())
     starts, silent, reviewed, findings = cohort.table["start"].tolist(), [], False, []

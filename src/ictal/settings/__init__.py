@@ -11,6 +11,7 @@ from ictal.errors import IctalError, choose
 from ictal.settings.comparison import ComparisonSettings
 from ictal.settings.features import FeatureSettings
 from ictal.settings.outcome import OutcomeSettings
+from ictal.settings.reading import ReadingSettings
 from ictal.settings.screening import ScreeningSettings
 from ictal.settings.signals import SignalSettings
 from ictal.settings.study import StudySettings
@@ -29,6 +30,7 @@ class Settings(
     ComparisonSettings,
     FeatureSettings,
     SignalSettings,
+    ReadingSettings,
     StudySettings,
 ):
     """One flat namespace; the groups exist to keep each topic in its own file."""

@@ -37,6 +37,3 @@ class SignalSettings(Group):
         None, description="Frequencies to remove; by default 50 and 60 Hz and their harmonics, 0 for none."
     )
     filter: bool = Field(True, description="`false` turns every filter off and keeps the recorded rate.")
-    seizure_words: Names | None = Field(
-        None, description="Words that mark a seizure in annotations, in place of `seizure`, `sz`, `crisi`, ..."
-    )

@@ -11,12 +11,6 @@ class StudySettings(Group):
     task: str | None = Field(None, description="The task.")
     data: str | None = Field(None, description="The cohort: a folder or a table.")
     test: str | None = Field(None, description="An external cohort that gives the headline score.")
-    label: Names | None = Field(
-        None, description="The column to predict; by default `label`. With several, the first is the headline."
-    )
-    patient: str | None = Field(
-        None, description="The column of patient ids; by default `patient`. `none` if there are no ids."
-    )
     classes: Names | None = Field(
         None, description="Classes to keep or merge: `A,E`, `A+B,E`, `healthy=A+B,E` or `E,rest`."
     )

@@ -10,7 +10,7 @@ from ictal.cohorts import cells
 from ictal.cohorts.cohort import Cohort
 from ictal.cohorts.layouts.common import from_rows
 from ictal.cohorts.tables import read_table
-from ictal.settings import Settings
+from ictal.settings.reading import ReadingSettings
 
 _NAME = re.compile(r"((?:.*/)?(sub-[^_/]+)_[^/]*?i?eeg)\.\w+")
 _NOT_RAW = ("derivatives/", "sourcedata/", "code/")
@@ -18,7 +18,7 @@ _BRAIN_OR_UNKNOWN = ("eeg", "seeg", "ecog", "dbs", "none", "nan")
 _SAME_PERSON = {"sub-chb21": "sub-chb01"}  # in conversions of CHB-MIT
 
 
-def read(folder: Path, files: list[str], settings: Settings) -> Cohort | None:
+def read(folder: Path, files: list[str], settings: ReadingSettings) -> Cohort | None:
     matches = [match for path in files if not path.startswith(_NOT_RAW) and (match := _NAME.fullmatch(path))]
     # A sidecar without its recording marks a file that was not downloaded.
     found = {match[1]: (f"{match[1]}.edf", match[2]) for match in matches if match[0].endswith(".json")}

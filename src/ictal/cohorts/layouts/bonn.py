@@ -9,12 +9,12 @@ from ictal.cohorts import cells
 from ictal.cohorts.cohort import Cohort
 from ictal.cohorts.layouts.common import from_rows
 from ictal.eeg.formats import BONN_NAME
-from ictal.settings import Settings
+from ictal.settings.reading import ReadingSettings
 
 _SETS = dict(zip("ZONFS", "ABCDE", strict=True))
 
 
-def read(folder: Path, files: list[str], settings: Settings) -> Cohort | None:
+def read(folder: Path, files: list[str], settings: ReadingSettings) -> Cohort | None:
     rows = [
         {"path": path, "label": _SETS[name[1].upper()], "block": path}
         for path in files
@@ -23,7 +23,7 @@ def read(folder: Path, files: list[str], settings: Settings) -> Cohort | None:
     return replace(from_rows("Bonn", folder, rows, settings), anonymous=True, presegmented=True) if rows else None
 
 
-def recognise_uci(table: pd.DataFrame, settings: Settings) -> pd.DataFrame | None:
+def recognise_uci(table: pd.DataFrame, settings: ReadingSettings) -> pd.DataFrame | None:
     """The id ``X21.V1.791`` is second 21 of the segment ``V1.791``."""
     if not _is_numbered(table.iloc[:, 1:], 178):
         return None
@@ -31,7 +31,7 @@ def recognise_uci(table: pd.DataFrame, settings: Settings) -> pd.DataFrame | Non
     return _labelled(table.iloc[:, 1:], settings).assign(block=segments) if segments.notna().all() else None
 
 
-def recognise_beed(table: pd.DataFrame, settings: Settings) -> pd.DataFrame | None:
+def recognise_beed(table: pd.DataFrame, settings: ReadingSettings) -> pd.DataFrame | None:
     return _labelled(table, settings) if _is_numbered(table, 16) else None
 
 
@@ -42,6 +42,6 @@ def _is_numbered(table: pd.DataFrame, count: int) -> bool:
     ]
 
 
-def _labelled(table: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+def _labelled(table: pd.DataFrame, settings: ReadingSettings) -> pd.DataFrame:
     asked = "y" in map(cells.key, settings.label or ())
     return table.copy() if asked else table.copy().rename(columns={table.columns[-1]: "label"})

@@ -10,7 +10,7 @@ from ictal.cohorts.cohort import Cohort, Seizures
 from ictal.cohorts.grids import read_text
 from ictal.cohorts.layouts.common import DAY_S, EPOCH, clock_s, from_rows, next_time, unless_shared
 from ictal.errors import IctalError
-from ictal.settings import Settings
+from ictal.settings.reading import ReadingSettings
 
 _SUMMARY = re.compile(r"((?:.*/)?)(chb\d\d)-summary\.txt")
 _RECORDING = re.compile(r"(?:.*/)?(chb\d\d)[a-z]?_\d+\+?\.edf")
@@ -23,7 +23,7 @@ class _Entry:
     seizures: Seizures
 
 
-def read(folder: Path, files: list[str], settings: Settings) -> Cohort | None:
+def read(folder: Path, files: list[str], settings: ReadingSettings) -> Cohort | None:
     summaries = [match for path in files if (match := _SUMMARY.fullmatch(path))]
     if not summaries:
         return None

@@ -8,13 +8,13 @@ import pandas as pd
 
 from ictal.cohorts.cohort import Cohort
 from ictal.cohorts.files import assemble
-from ictal.settings import Settings
+from ictal.settings.reading import ReadingSettings
 
 DAY_S = 86_400
 EPOCH = pd.Timestamp("2000-01-01")  # day one of a timeline for which a corpus gives only clock times
 
 
-def from_rows(layout: str, folder: Path, rows: Iterable[dict[str, Any]], settings: Settings) -> Cohort:
+def from_rows(layout: str, folder: Path, rows: Iterable[dict[str, Any]], settings: ReadingSettings) -> Cohort:
     table = pd.DataFrame(rows).dropna(axis=1, how="all")
     return assemble(str(folder), layout, folder, table.set_axis(range(1, len(table) + 1)), settings)
 

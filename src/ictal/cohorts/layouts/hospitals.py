@@ -11,12 +11,12 @@ from ictal.cohorts.cohort import Cohort
 from ictal.cohorts.files import assemble
 from ictal.cohorts.layouts.common import from_rows, unless_shared
 from ictal.cohorts.tables import read_numbered
-from ictal.settings import Settings
+from ictal.settings.reading import ReadingSettings
 
 _TUH = re.compile(r"((?:.*/)?([a-z]{8}|\d{8})_s\d{3}_t\d{3})\.(edf|csv_bi)")
 
 
-def read_nmt(folder: Path, files: list[str], settings: Settings) -> Cohort | None:
+def read_nmt(folder: Path, files: list[str], settings: ReadingSettings) -> Cohort | None:
     """Each recording is another person. Header dates are times of export, and are not used."""
     labels = next((folder / path for path in files if path.casefold() == "labels.csv"), None)
     table = read_numbered(labels) if labels else pd.DataFrame()
@@ -30,7 +30,7 @@ def read_nmt(folder: Path, files: list[str], settings: Settings) -> Cohort | Non
     return replace(cohort, table=cohort.table.assign(start=cohort.table["start"].where(lambda s: s.isna())))
 
 
-def read_tuh(folder: Path, files: list[str], settings: Settings) -> Cohort | None:
+def read_tuh(folder: Path, files: list[str], settings: ReadingSettings) -> Cohort | None:
     """The patient is the file name's first field; the split and TUAB's label are folder names."""
     matches = [match for path in files if (match := _TUH.fullmatch(path))]
     if not matches:

@@ -12,7 +12,7 @@ from ictal.cohorts.grids import read_text
 from ictal.cohorts.layouts.common import DAY_S, EPOCH, clock_s, from_rows, next_time
 from ictal.errors import IctalError
 from ictal.findings import Finding
-from ictal.settings import Settings
+from ictal.settings.reading import ReadingSettings
 
 _LIST = re.compile(r"((?:.*/)?)Seizures-list-(PN\d\d)\.txt")
 _RECORDING = re.compile(r"(?:.*/)?(PN\d\d)(?:-(\d*)[\d.]*)?\.edf")
@@ -29,7 +29,7 @@ class _Entry:
     ends: list[float] = field(default_factory=list)
 
 
-def read(folder: Path, files: list[str], settings: Settings) -> Cohort | None:
+def read(folder: Path, files: list[str], settings: ReadingSettings) -> Cohort | None:
     lists = [match for path in files if (match := _LIST.fullmatch(path))]
     if not lists:
         return None

@@ -1,0 +1,17 @@
+"""How tables and annotations are read."""
+
+from pydantic import Field
+
+from ictal.settings.base import Group, Names
+
+
+class ReadingSettings(Group):
+    label: Names | None = Field(
+        None, description="The column to predict; by default `label`. With several, the first is the headline."
+    )
+    patient: str | None = Field(
+        None, description="The column of patient ids; by default `patient`. `none` if there are no ids."
+    )
+    seizure_words: Names | None = Field(
+        None, description="Words that mark a seizure in annotations, in place of `seizure`, `sz`, `crisi`, ..."
+    )
