@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -63,6 +64,16 @@ def test_the_seizures_of_a_file_left_out_stay_on_the_timeline():
     whole = cohort_of(("a", "2020-01-01 10:00", HOUR, ((3000, 3040),)), ("a", "2020-01-01 11:00", HOUR, ((5, 9),)))
     (line,) = timelines(with_seizures_of(whole, whole.take([1])))
     assert line.seizures.tolist() == [[-600, -560], [5, 9]]
+
+
+def test_doubtful_time_is_on_the_timeline_and_outlives_its_file():
+    whole = cohort_of(("a", "2020-01-01 10:00", HOUR, None), ("a", "2020-01-01 11:00", HOUR, ()))
+    assert whole.doubtful == ((), ())
+    whole = replace(whole, doubtful=(((3000, 3040),), ((5, 9), (7, 20))))
+    assert timelines(whole)[0].doubtful.tolist() == [[3000, 3040], [3605, 3620]]
+    kept = whole.take([1])
+    kept = replace(kept, recordings=tuple(map(replace, kept.recordings)))  # copies, as another process would hold
+    assert timelines(with_seizures_of(whole, kept))[0].doubtful.tolist() == [[-600, -560], [5, 20]]
 
 
 def test_the_real_layout_of_chbmit_gives_a_usable_clock(data):

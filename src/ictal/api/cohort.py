@@ -31,4 +31,4 @@ def fingerprint(cohort: Cohort, settings: Settings) -> str:
     recordings = parallel_map(lambda recording: recording.fingerprint(), cohort.recordings or ())
     named = [file for path in settings.files() for file in (path, *sorted(path.rglob("*"))) if file.is_file()]
     stamps = [(file, file.stat().st_size, file.stat().st_ctime_ns) for file in named]
-    return digest(list(cohort.table), rows, cohort.seizures, recordings, stamps)
+    return digest(list(cohort.table), rows, cohort.seizures, cohort.doubtful, recordings, stamps)

@@ -61,6 +61,7 @@ def _with_test_set(train: Cohort, test: Cohort) -> Cohort:
         table=table.drop(columns=extra),
         recordings=train.recordings and (*train.recordings, *(test.recordings or ())),
         seizures=train.seizures and (*train.seizures, *(test.seizures or ())),
+        doubtful=train.doubtful and (*train.doubtful, *(test.doubtful or ())),
         findings=(*train.findings, *test.findings),
         lines=(*train.lines, *test.lines),
     )

@@ -18,9 +18,10 @@ Seizures = tuple[tuple[float, float], ...]
 class Cohort:
     """One row of ``table`` for each readable recording, or for each sample if ``recordings`` is None.
 
-    ``recordings``, ``seizures`` and ``lines`` (the row's number in the user's file) are aligned with the
-    rows. A recording's seizures are None if it was not annotated, and empty if it has none. ``anonymous``
-    cohorts have no patient ids; in ``presegmented`` ones each file is one sample.
+    ``recordings``, ``seizures``, ``doubtful`` and ``lines`` (the row's number in the user's file) are aligned
+    with the rows. A recording's seizures are None if it was not annotated, and empty if it has none. Its
+    ``doubtful`` spans may or may not be seizures, and belong to neither class. ``anonymous`` cohorts have no
+    patient ids; in ``presegmented`` ones each file is one sample.
     """
 
     source: str
@@ -32,6 +33,11 @@ class Cohort:
     lines: tuple[int, ...] = field(default=(), repr=False)
     anonymous: bool = False
     presegmented: bool = False
+    doubtful: tuple[Seizures, ...] | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.recordings is not None and self.doubtful is None:
+            object.__setattr__(self, "doubtful", ((),) * len(self.recordings))
 
     def take(self, rows: Iterable[Any]) -> Self:
         """The cohort of these rows, given as positions or as a boolean mask."""
@@ -46,6 +52,7 @@ class Cohort:
             table=self.table.iloc[positions].reset_index(drop=True),
             recordings=pick(self.recordings),
             seizures=pick(self.seizures),
+            doubtful=pick(self.doubtful),
             lines=pick(self.lines),
         )
 

@@ -1,11 +1,12 @@
 """Each patient's recordings and seizures on one clock."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from ictal.cohorts.cohort import Cohort
+from ictal.cohorts.cohort import Cohort, Seizures
 from ictal.evaluation.spans import as_spans, united
 
 CLOCK_SLACK_S = 60  # headers round their start times, so that consecutive files may seem to overlap
@@ -17,6 +18,7 @@ class Timeline:
     """Times are seconds from the first recording's start. ``offsets`` place the cohort's ``rows``, in order.
 
     ``problem`` says why the clock cannot be trusted, if so. The files then follow in the order listed, far apart.
+    ``doubtful`` time belongs to neither class. It may overlap ``seizures``, which then win.
     """
 
     name: str
@@ -25,6 +27,7 @@ class Timeline:
     recorded: np.ndarray
     seizures: np.ndarray
     problem: str = ""
+    doubtful: np.ndarray = field(default_factory=lambda: as_spans(()))
 
 
 def timelines(cohort: Cohort) -> list[Timeline]:
@@ -42,30 +45,36 @@ def places(lines: list[Timeline]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def with_seizures_of(whole: Cohort, kept: Cohort) -> Cohort:
-    """``kept``, a part of ``whole``, with the seizures of the recordings that it lacks.
+    """``kept``, a part of ``whole``, with the seizures and doubtful spans of the recordings that it lacks.
 
     They still happened, and the time around them is not interictal. Each is handed to another recording of
-    its patient, outside of which it then lies.
+    its patient, outside of which it then lies. Recordings are matched by the column ``path``.
     """
-    if not (whole.seizures and kept.seizures) or len(kept.table) == len(whole.table):
+    if not (whole.seizures and whole.doubtful and kept.seizures and kept.doubtful):
         return kept
-    position = {id(recording): row for row, recording in enumerate(kept.recordings or ())}
-    new_row = [position.get(id(recording)) for recording in whole.recordings or ()]
-    seizures = list(kept.seizures)
+    if len(kept.table) == len(whole.table):
+        return kept
+    position = {path: row for row, path in enumerate(kept.table["path"])}
+    new_row = [position.get(path) for path in whole.table["path"]]
+    seizures, doubtful = list(kept.seizures), list(kept.doubtful)
     for line in timelines(whole):
         members = list(zip(line.rows, line.offsets.tolist(), strict=True))
         heirs = [(new, at) for row, at in members if (new := new_row[row]) is not None and seizures[new] is not None]
         if heirs and not line.problem:
             heir, origin = heirs[0]
-            lost = [
-                (at - origin, span) for row, at in members if new_row[row] is None for span in whole.seizures[row] or ()
-            ]
-            seizures[heir] = tuple(sorted([*(seizures[heir] or ()), *((a + by, b + by) for by, (a, b) in lost)]))
-    return replace(kept, seizures=tuple(seizures))
+            lost = [(row, at - origin) for row, at in members if new_row[row] is None]
+            seizures[heir] = tuple(sorted([*(seizures[heir] or ()), *_moved(whole.seizures, lost)]))
+            doubtful[heir] = tuple(sorted([*doubtful[heir], *_moved(whole.doubtful, lost)]))
+    return replace(kept, seizures=tuple(seizures), doubtful=tuple(doubtful))
+
+
+def _moved(spans: Sequence[Seizures | None], placed: list[tuple[int, float]]) -> list[tuple[float, float]]:
+    """The spans of the rows in ``placed``, each later by its row's offset."""
+    return [(start + offset, end + offset) for row, offset in placed for start, end in spans[row] or ()]
 
 
 def _timeline(cohort: Cohort, name: str, rows: np.ndarray) -> Timeline:
-    recordings, seizures = cohort.recordings or (), cohort.seizures or [None] * len(cohort.table)
+    recordings, unknown = cohort.recordings or (), [None] * len(cohort.table)
     lengths = np.array([recordings[row].segments[-1][1] for row in rows])
     order, offsets, problem = _clock(cohort.table.iloc[rows], lengths)
     placed = list(zip(rows[order], offsets, strict=True))
@@ -74,8 +83,9 @@ def _timeline(cohort: Cohort, name: str, rows: np.ndarray) -> Timeline:
         rows[order],
         offsets,
         united(np.concatenate([as_spans(recordings[row].segments) + offset for row, offset in placed])),
-        united(np.concatenate([as_spans(seizures[row] or ()) + offset for row, offset in placed])),
+        united(_moved(cohort.seizures or unknown, placed)),
         problem,
+        united(_moved(cohort.doubtful or unknown, placed)),
     )
 
 
