@@ -89,7 +89,7 @@ def test_markers_with_a_nominal_length_still_pair():
 def test_an_end_without_a_start_is_reported_and_leaves_the_file_unannotated():
     seizures, repairs = seizures_in([Annotation(50, 0, "seizure end")])
     assert seizures is None
-    assert "at 50 s" in repairs[0]
+    assert "at 50 s" in str(repairs[0])
 
 
 def test_the_words_can_be_set():

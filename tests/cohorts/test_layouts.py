@@ -97,7 +97,7 @@ def test_siena_clock_times_become_seconds_across_midnight(data, tmp_path):
         ((8574, 8681),),
     )
     assert cohort.table["start"][1] - cohort.table["start"][0] == pd.Timedelta("6:38:44")
-    assert "19:29:29, after the recording" in cohort.recordings[2].repairs[0]
+    assert "19:29:29, after the recording" in str(cohort.recordings[2].repairs[0])
     assert "PN00/PN00-4.edf" in cohort.findings[0].message
 
 
@@ -109,7 +109,7 @@ def test_slips_in_a_siena_list_are_understood(tmp_path):
     )
     cohort = read(tmp_path)
     assert cohort.seizures == (((5, 40),),)
-    assert "header's time was used" in cohort.recordings[0].repairs[0]
+    assert "header's time was used" in str(cohort.recordings[0].repairs[0])
 
 
 def test_nmt_gives_labels_and_its_split_but_no_dates(data, tmp_path):
@@ -181,7 +181,7 @@ def test_bids_channels_marked_bad_or_not_eeg_are_left_out(tmp_path):
     )
     (recording,) = read(tmp_path).recordings
     assert recording.ch_names == ("G2", "G4")
-    assert recording.repairs[0].endswith("G1, G3.")
+    assert str(recording.repairs[0]).endswith("G1, G3.")
     np.testing.assert_allclose(recording.data(), noise(4)[[1, 3]], atol=0.01)
 
 

@@ -87,7 +87,7 @@ def test_units_are_converted_for_each_channel(tmp_path):
 def test_an_unknown_unit_is_microvolts_if_the_amplitude_agrees(tmp_path, unit):
     recording = eeg.read(write_edf(tmp_path / "a.edf", signals=noise() + 4000, units=unit))
     np.testing.assert_allclose(recording.data(), noise() + 4000, atol=0.2)
-    assert "read as microvolts" in recording.repairs[0]
+    assert "read as microvolts" in str(recording.repairs[0])
 
 
 @pytest.mark.parametrize("scale", [1e-6, 1e-3, 1e3, 0])
@@ -102,12 +102,14 @@ def test_one_channel_of_another_amplitude_is_not_taken_for_microvolts(tmp_path, 
     signals = noise(3) * np.c_[[1, 1, scale]]
     recording = eeg.read(write_edf(tmp_path / "a.edf", ["C3", "C4", "Cz"], signals, units=""))
     assert recording.ch_names == ("C3", "C4")
-    assert "Cz" in recording.repairs[1]
+    assert "Cz" in str(recording.repairs[1])
 
 
 @pytest.mark.parametrize(("unit", "scale"), [("mV", 10), ("V", 1), ("uV", 1e-6), ("uV", 1e-3)])
 def test_a_stated_unit_that_the_amplitude_belies_is_reported(tmp_path, unit, scale):
-    assert "may be wrong" in eeg.read(write_edf(tmp_path / "a.edf", signals=noise() * scale, units=unit)).repairs[0]
+    assert "may be wrong" in str(
+        eeg.read(write_edf(tmp_path / "a.edf", signals=noise() * scale, units=unit)).repairs[0]
+    )
 
 
 def test_what_is_not_eeg_is_left_out_and_named(tmp_path):
@@ -116,7 +118,7 @@ def test_what_is_not_eeg_is_left_out_and_named(tmp_path):
     recording = eeg.read(write_edf(tmp_path / "a.edf", labels, sfreq=rates, ranges={"C3-P3": (5, 5)}))
     assert (recording.ch_names, recording.sfreq) == (("Fp1-F7", "T8-P8"), 128)
     np.testing.assert_allclose(recording.data()[1], noise(1, seed=1)[0], atol=0.01)
-    assert recording.repairs == (
+    assert tuple(map(str, recording.repairs)) == (
         "Left out as not EEG: -, ECG, ., EEG EKG1-REF, SpO2, VNS.",
         "Left out for an empty range in the header: C3-P3.",
         "Left out for a rate other than the EEG's 128 Hz: F3-C3.",
@@ -141,7 +143,7 @@ def test_whole_records_are_kept_and_the_loss_reported(tmp_path, claimed, change,
     path.write_bytes(content[:change] if change < 0 else content + bytes(change))
     recording = eeg.read(path)
     np.testing.assert_allclose(recording.data(), noise()[:, : 128 * seconds], atol=0.01)
-    assert reported in " ".join(recording.repairs)
+    assert reported in " ".join(map(str, recording.repairs))
 
 
 def test_latin_1_is_read_in_the_header_and_in_notes(tmp_path):

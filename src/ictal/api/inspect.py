@@ -40,7 +40,7 @@ class Inspection:
                 "channels": list(recording.ch_names),
                 "segments": [list(segment) for segment in recording.segments],
                 "seizures": None if seizures is None else [list(seizure) for seizure in seizures],
-                "repairs": list(recording.repairs),
+                "repairs": list(map(str, recording.repairs)),
             }
             for row, recording, seizures in zip(
                 rows.where(rows.notna(), None).to_dict("records") if cohort.recordings else (),

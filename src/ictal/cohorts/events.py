@@ -12,7 +12,7 @@ import pandas as pd
 from ictal.cohorts import cells
 from ictal.cohorts.cohort import Seizures
 from ictal.cohorts.tables import read_numbered
-from ictal.eeg import Annotation
+from ictal.eeg import Annotation, Repair
 from ictal.errors import IctalError, listed
 
 SEIZURE_WORDS = (
@@ -69,7 +69,7 @@ def meaning(text: str, words: tuple[str, ...]) -> str | None:
 
 def seizures_in(
     annotations: Iterable[Annotation], words: Sequence[str] | None = None
-) -> tuple[Seizures | None, list[str]]:
+) -> tuple[Seizures | None, list[Repair]]:
     """The seizures that notes mark, or None if no note speaks of one; and what had to be assumed."""
     known = tuple(words or SEIZURE_WORDS)
     found: list[tuple[float, float]] = []
@@ -90,7 +90,8 @@ def seizures_in(
             # Review software gives a mere marker a length of up to a second.
             (found if length > 1 else opened).append((onset, onset + length))
     seizures = united([*found, *opened])
-    repairs = [f"Ignored the end of a seizure whose start is not marked, at {listed(orphans)} s."] if orphans else []
+    sentence = f"Ignored the end of a seizure whose start is not marked, at {listed(orphans)} s."
+    repairs = [Repair("no_start", sentence)] if orphans else []
     return seizures if spoken and (seizures or not orphans) else None, repairs
 
 

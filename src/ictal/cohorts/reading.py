@@ -124,23 +124,20 @@ def _from_table(where: str, folder: Path | None, table: pd.DataFrame, settings: 
 
 
 def _repairs(cohort: Cohort) -> list[Finding]:
-    """One finding for each kind of repair: those that differ only in their numbers are one kind."""
-    kinds: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    """One finding for each kind of repair. Lists that end the same sentence are joined."""
+    kinds: dict[tuple[str, str], list[tuple[str, eeg.Repair]]] = defaultdict(list)
     for path, recording in zip(cohort.table["path"], cohort.recordings or (), strict=True):
         for repair in recording.repairs:
-            kind = repair.split(":")[0] if repair.startswith("Left out") else re.sub(r"-?\d[\d.,; ]*", "", repair)
-            kinds[kind].append((path, repair))
+            kinds[repair.kind, repair.sentence if repair.items else ""].append((path, repair))
     findings = []
-    for kind, cases in kinds.items():
-        paths, sentences = list(dict.fromkeys(path for path, _ in cases)), dict.fromkeys(text for _, text in cases)
+    for cases in kinds.values():
+        paths, first = list(dict.fromkeys(path for path, _ in cases)), cases[0][1]
         where = paths[0] if len(paths) == 1 else f"{counted(len(paths), 'file')} ({listed(paths, 5)})"
-        if len(sentences) == 1:
-            message = f"In {where}: {cases[0][1]}"
-        elif kind.startswith("Left out"):
-            labels = (label for text in sentences for label in text[len(kind) + 2 : -1].split(", "))
-            message = f"In {where}: {kind}: {listed(dict.fromkeys(labels), 40)}."
+        if all(repair.sentence == first.sentence for _, repair in cases):
+            items = dict.fromkeys(item for _, repair in cases for item in repair.items)
+            message = f"In {where}: {replace(first, items=tuple(items))}"
         else:
-            message = f"In {where}, as in the first: {cases[0][1]}"
+            message = f"In {where}, as in the first: {first}"
         findings.append(Finding("repaired", message))
     if rest := findings[_MOST_REPAIRS:]:
         more = Finding("repaired", f"There are {len(rest):,} more repairs, which `ictal inspect --json` lists.")

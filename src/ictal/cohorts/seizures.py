@@ -13,7 +13,7 @@ from ictal.cohorts.events import Events, read_events, seizures_in, spans, united
 from ictal.cohorts.files import Finder, plain_path
 from ictal.cohorts.layouts.common import DAY_S, clock_s
 from ictal.cohorts.tables import read_numbered
-from ictal.eeg import Recording
+from ictal.eeg import Recording, Repair
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
 from ictal.settings.reading import ReadingSettings
@@ -124,24 +124,30 @@ def _silence_as_none(cohort: Cohort, silent: list[int]) -> Cohort:
     return replace(cohort, seizures=tuple(seizures)).noting(Finding("repaired", message))
 
 
-def _unlisted(noted: Seizures, known: Seizures) -> list[str]:
+def _unlisted(noted: Seizures, known: Seizures) -> list[Repair]:
     apart = [f"{a:g}" for a, b in noted if not any(a <= end + 60 and start - 60 <= b for start, end in known)]
     message = f"The file's own notes mark a seizure at {listed(apart)} s that the seizure list lacks; not used."
-    return [message] if apart else []
+    return [Repair("unlisted", message)] if apart else []
 
 
-def _checked(recording: Recording, seizures: Seizures) -> tuple[Seizures, list[str]]:
+def _checked(recording: Recording, seizures: Seizures) -> tuple[Seizures, list[Repair]]:
     """Seizures wholly outside a recording are kept, since they still happened on the patient's timeline."""
     last, repairs, kept = recording.segments[-1][1], [], []
     if len(merged := united(seizures)) < len(seizures):
-        repairs.append("Seizures that overlap were counted as one.")
+        repairs.append(Repair("overlap", "Seizures that overlap were counted as one."))
     if outside := [f"{start:g}" for start, end in merged if start >= last or end < 0]:
-        repairs.append(f"A seizure at {listed(outside)} s lies outside the recording, which ends at {last:g} s.")
+        repairs.append(
+            Repair("outside", f"A seizure at {listed(outside)} s lies outside the recording, which ends at {last:g} s.")
+        )
     if instants := [f"{start:g}" for start, end in merged if start == end]:
-        repairs.append(f"No end is marked for the seizure at {listed(instants)} s, so it has no duration.")
+        repairs.append(
+            Repair("no_end", f"No end is marked for the seizure at {listed(instants)} s, so it has no duration.")
+        )
     for start, end in merged:
         inside = (max(start, 0.0), min(end, last)) if start < last and end >= 0 else (start, end)
         if inside[0] - start + end - inside[1] > 0.01:
-            repairs.append(f"The seizure from {start:g} to {end:g} s was cut to the recording, 0 to {last:g} s.")
+            repairs.append(
+                Repair("overrun", f"The seizure from {start:g} to {end:g} s was cut to the recording, 0 to {last:g} s.")
+            )
         kept.append(inside)
     return tuple(kept), repairs

@@ -4,13 +4,14 @@ from ictal.eeg.formats import is_recording, read
 from ictal.eeg.harmonising import harmonise, reference_findings
 from ictal.eeg.names import positions
 from ictal.eeg.preparation import Preparation, can_supply, check
-from ictal.eeg.recording import Annotation, Recording
+from ictal.eeg.recording import Annotation, Recording, Repair
 from ictal.eeg.streaming import prepared, window_starts, windows
 
 __all__ = [
     "Annotation",
     "Preparation",
     "Recording",
+    "Repair",
     "can_supply",
     "check",
     "harmonise",

@@ -9,6 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from ictal.eeg import names
+from ictal.eeg.recording import Repair
 from ictal.errors import IctalError, listed
 
 MOST_CHANNELS = 1024
@@ -47,7 +48,7 @@ class Selection:
     to_microvolts: tuple[float, ...]
     sfreq: float
     reference: str
-    repairs: tuple[str, ...]
+    repairs: tuple[Repair, ...]
 
 
 def select(where: str, signals: Sequence[Signal], peek: Callable[[Sequence[int]], np.ndarray]) -> Selection:
@@ -82,11 +83,9 @@ def select(where: str, signals: Sequence[Signal], peek: Callable[[Sequence[int]]
     if unknown := [row for row in rows if _factor(signals[row].unit) is None]:
         odd = _check_microvolts(where, signals, unknown, amplitudes(peek(unknown)))
         rows = keep(rows, lambda row: row not in odd, "for an unknown unit and an amplitude unlike the others'")
-        repairs.append(
-            f"No known unit is given for {listed(named[row] for row in unknown if row not in odd)}; "
-            "read as microvolts, which the amplitude bears out."
-        )
-    repairs += [f"Left out {why}: {listed(labels, 40)}." for why, labels in left_out.items() if labels]
+        sentence = "Without a known unit, and read as microvolts, which the amplitude bears out"
+        repairs.append(Repair("unit", sentence, tuple(named[row] for row in unknown if row not in odd)))
+    repairs += [Repair("left_out", f"Left out {why}", tuple(labels)) for why, labels in left_out.items() if labels]
     factors = tuple(_factor(signals[row].unit) or 1.0 for row in rows)
     return Selection(tuple(rows), tuple(named[row] for row in rows), factors, sfreq, reference, tuple(repairs))
 
@@ -98,11 +97,12 @@ def amplitudes(excerpts: np.ndarray) -> np.ndarray:
     return np.array([np.median(row[row > 0]) if row.any() else 0.0 for row in spread])
 
 
-def doubt_of_unit(sizes: np.ndarray) -> list[str]:
+def doubt_of_unit(sizes: np.ndarray) -> list[Repair]:
     """A warning if the amplitudes in microvolts are so far from EEG's that the stated unit may be wrong."""
     if not sizes.any() or 0.2 < (usual := np.median(sizes[sizes > 0])) < 5000:
         return []
-    return [f"The stated unit was used, but may be wrong: it gives an amplitude of {usual:.2g} µV, unlike EEG's."]
+    sentence = f"The stated unit was used, but may be wrong: it gives an amplitude of {usual:.2g} µV, unlike EEG's."
+    return [Repair("unit", sentence)]
 
 
 @lru_cache(maxsize=64)  # a cohort's files mostly have the same signals

@@ -16,7 +16,7 @@ import numpy as np
 
 from ictal.eeg import edf_notes
 from ictal.eeg.channels import Signal, amplitudes, doubt_of_unit, select
-from ictal.eeg.recording import Recording, hash_files
+from ictal.eeg.recording import Recording, Repair, hash_files
 from ictal.errors import IctalError, counted
 
 MOST_RECORD_BYTES = 2**31
@@ -181,7 +181,7 @@ def _scale(signal: Any) -> tuple[float, float]:
     return (gain, zero) if abs(gain) + abs(zero) < 1e15 else (0.0, 0.0)
 
 
-def _count_records(layout: _Records, claimed: int, record_s: float) -> tuple[int, list[str]]:
+def _count_records(layout: _Records, claimed: int, record_s: float) -> tuple[int, list[Repair]]:
     size = layout.path.stat().st_size - layout.header_bytes
     whole = size // layout.record_bytes
     if claimed * layout.record_bytes - size > MOST_MISSING_BYTES:
@@ -191,16 +191,17 @@ def _count_records(layout: _Records, claimed: int, record_s: float) -> tuple[int
         raise _damaged(layout.path, "it holds no whole data record")
     records, repairs = whole if claimed <= 0 else min(whole, claimed), []
     if claimed <= 0:
-        repairs.append(
-            f"The header's record count is {claimed}; the file's {counted(whole, 'whole record')} were read."
-        )
+        sentence = f"The header's record count is {claimed}; the file's {counted(whole, 'whole record')} were read."
+        repairs.append(Repair("uncounted", sentence))
     elif claimed > whole:
-        repairs.append(
+        sentence = (
             f"The file is cut short: its header lists {claimed:,} records and it holds {whole:,} whole ones, "
             f"so the last {(claimed - whole) * record_s:g} s are lost."
         )
+        repairs.append(Repair("cut_short", sentence))
     if (spare := size - records * layout.record_bytes) and claimed <= whole:
-        repairs.append(f"Ignored {counted(spare, 'trailing byte')} after the last of {records:,} whole records.")
+        sentence = f"Ignored {counted(spare, 'trailing byte')} after the last of {records:,} whole records."
+        repairs.append(Repair("trailing", sentence))
     return records, repairs
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ictal.eeg.recording import Annotation
+from ictal.eeg.recording import Annotation, Repair
 from ictal.errors import IctalError, counted
 
 _NUMBER = rb"\d{1,12}(?:\.\d*)?"
@@ -20,7 +20,7 @@ class Notes:
     segments: tuple[tuple[float, float], ...]
     annotations: tuple[Annotation, ...] = ()
     offset_s: float = 0.0  # of the first sample, after the header's start time
-    repairs: tuple[str, ...] = ()
+    repairs: tuple[Repair, ...] = ()
 
 
 def decode(text: bytes) -> str:
@@ -54,11 +54,12 @@ def read_notes(
                 found += _annotations(cell.tobytes())
     times, repairs = np.concatenate(stamps), []
     if missing := int(np.isnan(times).sum()):
-        repairs.append(f"Taken to follow the record before: {counted(missing, 'record')} with no time stamp.")
+        sentence = f"Taken to follow the record before: {counted(missing, 'record')} with no time stamp."
+        repairs.append(Repair("no_stamp", sentence))
         known = np.maximum.accumulate(np.where(np.isnan(times), 0, np.arange(len(times))))
         times = np.nan_to_num(times[known]) + (np.arange(len(times)) - known) * record_s
     if len(times) > 1 and np.ptp(times) == 0:
-        repairs.append("Every record has the same time stamp; they were taken to follow one another.")
+        repairs.append(Repair("one_stamp", "Every record has the same time stamp; they were read end to end."))
         times = times[0] + np.arange(len(times)) * record_s
     offset_s = float(times[0])
     annotations = sorted(Annotation(round(onset - offset_s, 7), length, text) for onset, length, text in found)

@@ -21,6 +21,21 @@ class Annotation(NamedTuple):
     text: str
 
 
+@dataclass(frozen=True)
+class Repair:
+    """Something that was put right or left out while reading. ``str`` words it.
+
+    ``kind`` is the same for repairs that differ only in their numbers. ``items`` end the sentence, as a list.
+    """
+
+    kind: str
+    sentence: str
+    items: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.sentence}: {listed(self.items, 40)}." if self.items else self.sentence
+
+
 class Source(Protocol):
     """A format's samples, numbered as they are stored: gaps take no numbers."""
 
@@ -58,7 +73,7 @@ class Recording:
     source: Source = field(repr=False, compare=False)
     start: datetime | None = None
     annotations: tuple[Annotation, ...] = field(default=(), repr=False)
-    repairs: tuple[str, ...] = ()
+    repairs: tuple[Repair, ...] = ()
     reference: str = ""
     holds_annotations: bool = False
 
@@ -90,7 +105,7 @@ class Recording:
         rows = tuple(row for row in range(len(self.ch_names)) if row not in gone)
         if len(rows) in (0, len(self.ch_names)):
             return self
-        repair = f"Left out {reason}: {listed((name for row, name in enumerate(self.ch_names) if row in gone), 40)}."
+        repair = Repair("left_out", f"Left out {reason}", tuple(n for r, n in enumerate(self.ch_names) if r in gone))
         kept = tuple(self.ch_names[row] for row in rows)
         return replace(self, ch_names=kept, source=_Rows(self.source, rows), repairs=(*self.repairs, repair))
 

@@ -10,6 +10,7 @@ import pandas as pd
 from ictal.cohorts.cohort import Cohort
 from ictal.cohorts.grids import read_text
 from ictal.cohorts.layouts.common import DAY_S, EPOCH, clock_s, from_rows, next_time
+from ictal.eeg import Repair
 from ictal.errors import IctalError
 from ictal.findings import Finding
 from ictal.settings.reading import ReadingSettings
@@ -86,7 +87,7 @@ def _read_list(path: Path, patient: str) -> dict[str, _Entry]:
     return entries
 
 
-def _start_clock(entry: _Entry, header: float | None, length_s: float) -> tuple[float | None, list[str]]:
+def _start_clock(entry: _Entry, header: float | None, length_s: float) -> tuple[float | None, list[Repair]]:
     """The header's clock, unless it is missing or puts the listed seizures outside the recording."""
     if header is None or entry.start is None or abs(header - entry.start) < 1:
         return header if entry.start is None else entry.start, []
@@ -95,20 +96,21 @@ def _start_clock(entry: _Entry, header: float | None, length_s: float) -> tuple[
         f"The seizure list starts the recording at {_shown(entry.start)} and its header at {_shown(header)}; "
         f"the {'header' if fits else 'list'}'s time was used."
     )
-    return header if fits else entry.start, [repair]
+    return header if fits else entry.start, [Repair("other_clock", repair)]
 
 
-def _seizures(entry: _Entry, clock: float) -> tuple[tuple[tuple[float, float], ...], list[str]]:
+def _seizures(entry: _Entry, clock: float) -> tuple[tuple[tuple[float, float], ...], list[Repair]]:
     found, repairs = [], []
     for onset, end in zip(entry.onsets, entry.ends, strict=True):
         start_s, length_s = float((onset - clock) % DAY_S), (end - onset) % DAY_S
         overruns = entry.end is not None and start_s + length_s > (entry.end - clock) % DAY_S
         if overruns and 3600 < length_s < 4200:
             length_s -= 3600
-            repairs.append(
+            sentence = (
                 f"The seizure at {_shown(onset)} is listed as ending at {_shown(end)}, after the recording; "
                 f"read as {_shown(end - 3600)}, a slip in the hour."
             )
+            repairs.append(Repair("hour_slip", sentence))
         found.append((start_s, start_s + length_s))
     return tuple(found), repairs
 
