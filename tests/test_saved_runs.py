@@ -62,9 +62,36 @@ def test_a_run_of_format_1_opens_whole_and_predicts_the_same(task, data, model, 
     assert libraries_in(run.folder) <= {"ictal", "builtins", "numpy"}
     if model != "tabpfn":  # which predicts only where its weights are
         found = run.predict(FOLDER / NEW_DATA[data], jobs=1)
-        expected = pd.read_csv(tmp_path / "expected.csv").filter(regex="(^|_)p_")
-        assert expected.size
-        assert found[expected.columns].to_numpy(float) == pytest.approx(expected.to_numpy(float), abs=2e-3, nan_ok=True)
+        expected = pd.read_csv(tmp_path / "expected.csv")
+        probabilities = expected.filter(regex="(^|_)p_")
+        decisions = expected.filter(regex="(^|_)(predicted|alarm|triage|mark)$")
+        assert probabilities.size and decisions.size
+        assert found[probabilities.columns].to_numpy(float) == pytest.approx(
+            probabilities.to_numpy(float), abs=2e-3, nan_ok=True
+        )
+        assert (
+            found[decisions.columns].fillna("").to_numpy().tolist()
+            == decisions.astype(object).fillna("").to_numpy().tolist()
+        )
+
+
+def test_a_detector_of_format_1_finds_the_same_events(tmp_path):
+    """``seizure.edf`` is simulated. 5b4c97b wrote ``seizure_events.txt`` from it."""
+    shutil.unpack_archive(FOLDER / "detect-timeline-blend.zip", tmp_path)
+    ictal.load(tmp_path / "run").predict(FOLDER / "seizure.edf", tmp_path / "found.tsv", jobs=1)
+    found, expected = (pd.read_csv(path, sep="\t") for path in (tmp_path / "found.tsv", FOLDER / "seizure_events.txt"))
+    assert list(expected["eventType"]) == ["sz", "sz"]
+    pd.testing.assert_frame_equal(found.drop(columns="channels"), expected.drop(columns="channels"))
+
+
+def test_a_forecaster_of_format_1_raises_the_same_alarms(tmp_path):
+    """``preictal.edf`` is simulated. 5b4c97b wrote ``preictal_alarms.csv`` from it."""
+    shutil.unpack_archive(FOLDER / "forecast-timeline-blend.zip", tmp_path)
+    found = ictal.load(tmp_path / "run").predict(FOLDER / "preictal.edf", jobs=1)
+    expected = pd.read_csv(FOLDER / "preictal_alarms.csv")
+    assert expected["alarm"].sum() == 1
+    assert found[["predicted", "alarm"]].to_numpy().tolist() == expected[["predicted", "alarm"]].to_numpy().tolist()
+    assert found["p_preictal"].to_numpy() == pytest.approx(expected["p_preictal"].to_numpy(), abs=2e-3)
 
 
 def simulate(data, folder):
