@@ -47,6 +47,8 @@ def study(
     if settings.task is None or (data is None and settings.data is None):
         raise IctalError(f"A study needs a task ({listed(TASKS)}) and data, or a --config file that names both.")
     settings = settings.model_copy(update={"task": settings.task.strip().lower()})
+    if settings.init and settings.task != "screen":
+        raise IctalError(f"--init fine-tunes the networks of the task screen, and {settings.task} has none.")
     out = Path(out)
     run_folder.claim(out, overwrite)
     with shown(), resources(settings.jobs, settings.cluster):

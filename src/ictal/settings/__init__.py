@@ -2,38 +2,51 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import tomli_w
 from pydantic import ValidationError
 
 from ictal.errors import IctalError, choose
-from ictal.settings.comparison import ComparisonSettings
+from ictal.settings import models, papers, tasks
+from ictal.settings.base import Group
 from ictal.settings.features import FeatureSettings
-from ictal.settings.outcome import OutcomeSettings
 from ictal.settings.reading import ReadingSettings
-from ictal.settings.screening import ScreeningSettings
 from ictal.settings.signals import SignalSettings
 from ictal.settings.study import StudySettings
-from ictal.settings.text import TextSettings
-from ictal.settings.timeline import TimelineSettings
+
+G = TypeVar("G", bound=Group)
 
 # Settings that name files: relative to the TOML file that holds them, absolute once read.
 _PATHS = ("data", "test", "init", "notes", "tabpfn_weights", "abbreviations", "lemmas")
 
 
 class Settings(
-    TextSettings,
-    OutcomeSettings,
-    ScreeningSettings,
-    TimelineSettings,
-    ComparisonSettings,
+    papers.LocalizePresetSettings,
+    papers.ForecastPresetSettings,
+    papers.ClassifyPresetSettings,
+    tasks.TextSettings,
+    tasks.ExcerptSettings,
+    tasks.OutcomeSettings,
+    tasks.DetectSettings,
+    tasks.ForecastSettings,
+    tasks.TriageSettings,
+    models.Word2VecSettings,
+    models.BagSettings,
+    models.TabPfnSettings,
+    models.NetworkSettings,
+    models.MlpSettings,
+    models.TuningSettings,
     FeatureSettings,
     SignalSettings,
     ReadingSettings,
     StudySettings,
 ):
     """One flat namespace; the groups exist to keep each topic in its own file."""
+
+    def of(self, group: type[G]) -> G:
+        """The one group that a piece of code needs."""
+        return group.model_construct(**{name: getattr(self, name) for name in group.model_fields})
 
     def to_toml(self) -> str:
         return tomli_w.dumps(self.model_dump(mode="json", exclude_none=True))

@@ -8,6 +8,7 @@ from ictal.settings.base import Group, Names
 
 
 class FeatureSettings(Group):
+    window: float | None = Field(None, gt=0, le=3600, description="Window length in seconds; by default 5.")
     features: Names | None = Field(
         None,
         description="Features, or sets of them (standard, forecast, outcome, all), to compute on each "
