@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from ictal import eeg
-from ictal.cohorts import cells, files, seizures
+from ictal.cohorts import cells, files, places, seizures
 from ictal.cohorts.cohort import Cohort
 from ictal.cohorts.columns import has_no_ids, standardised, text_columns
 from ictal.cohorts.layouts import FOLDER_LAYOUTS, LISTED_LAYOUTS, TABLE_LAYOUTS
@@ -67,7 +67,7 @@ def _from_file(path: Path, settings: ReadingSettings) -> Cohort:
 
 
 def _from_folder(folder: Path, settings: ReadingSettings) -> Cohort:
-    if table := _named(folder, "cohort"):
+    if table := _named(folder, places.COHORT):
         return _from_table(str(table), folder, read_numbered(table, text_columns(settings)), settings)
     found = files.walk(folder)
     for layout in FOLDER_LAYOUTS:
@@ -86,9 +86,7 @@ def _from_folder(folder: Path, settings: ReadingSettings) -> Cohort:
 
 def _named(folder: Path, stem: str) -> Path | None:
     """The table in ``folder`` with this name, in any format."""
-    found = sorted(
-        path for path in folder.iterdir() if path.stem.casefold() == stem and path.suffix.lower() in (*TABLES, ".txt")
-    )
+    found = [path for path in places.tables_like(folder, stem) if path.stem.casefold() == stem]
     # A workbook and the CSV saved from it often lie side by side.
     found = [path for path in found if path.suffix.lower() == ".csv"] or found
     if len(found) > 1:
@@ -97,7 +95,7 @@ def _named(folder: Path, stem: str) -> Path | None:
 
 
 def _with_list(cohort: Cohort, folder: Path | None) -> Cohort:
-    table = _named(folder, "seizures") if folder else None
+    table = _named(folder, places.SEIZURES) if folder else None
     return seizures.from_table(cohort, table) if table else cohort
 
 

@@ -12,6 +12,7 @@ from ictal.cohorts.cohort import Cohort, Seizures
 from ictal.cohorts.events import Events, read_events, seizures_in, spans, united
 from ictal.cohorts.files import Finder, plain_path
 from ictal.cohorts.layouts.common import DAY_S, clock_s
+from ictal.cohorts.places import events_files
 from ictal.cohorts.tables import read_numbered
 from ictal.eeg import Recording, Repair
 from ictal.errors import IctalError, counted, listed
@@ -67,9 +68,8 @@ def _fits_as_time_of_day(cohort: Cohort, row: int, onset_s: float) -> bool:
 
 def events_beside(recording: Recording, settings: ReadingSettings) -> Events | None:
     """The BIDS or TUSZ events file that goes with a recording."""
-    stem = recording.path.stem.removesuffix("_eeg").removesuffix("_ieeg")
-    for name in (f"{stem}_events.tsv", f"{stem}.csv_bi"):
-        if (path := recording.path.with_name(name)).is_file():
+    for path in events_files(recording.path):
+        if path.is_file():
             return read_events(path, settings.seizure_words, untyped="")
     return None
 

@@ -12,6 +12,7 @@ from ictal.cohorts.layouts.common import from_rows
 from ictal.cohorts.tables import read_table
 from ictal.settings.reading import ReadingSettings
 
+TABLES = re.compile(r"(participants|.*_(scans|sessions|channels|electrodes))\.tsv")  # those that hold no events
 _NAME = re.compile(r"((?:.*/)?(sub-[^_/]+)_[^/]*?i?eeg)\.\w+")
 _NOT_RAW = ("derivatives/", "sourcedata/", "code/")
 _BRAIN_OR_UNKNOWN = ("eeg", "seeg", "ecog", "dbs", "none", "nan")

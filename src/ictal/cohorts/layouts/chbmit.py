@@ -12,7 +12,7 @@ from ictal.cohorts.layouts.common import DAY_S, EPOCH, clock_s, from_rows, next_
 from ictal.errors import IctalError
 from ictal.settings.reading import ReadingSettings
 
-_SUMMARY = re.compile(r"((?:.*/)?)(chb\d\d)-summary\.txt")
+SUMMARY = re.compile(r"((?:.*/)?)(chb\d\d)-summary\.txt")
 _RECORDING = re.compile(r"(?:.*/)?(chb\d\d)[a-z]?_\d+\+?\.edf")
 _AGAIN, _FIRST, _LATER = "chb21", "chb01", pd.Timedelta(days=548)  # one person, recorded 1.5 years apart
 
@@ -24,7 +24,7 @@ class _Entry:
 
 
 def read(folder: Path, files: list[str], settings: ReadingSettings) -> Cohort | None:
-    summaries = [match for path in files if (match := _SUMMARY.fullmatch(path))]
+    summaries = [match for path in files if (match := SUMMARY.fullmatch(path))]
     if not summaries:
         return None
     entries = {

@@ -13,12 +13,25 @@ from ictal.cohorts.layouts.common import from_rows, unless_shared
 from ictal.cohorts.tables import read_numbered
 from ictal.settings.reading import ReadingSettings
 
-_TUH = re.compile(r"((?:.*/)?([a-z]{8}|\d{8})_s\d{3}_t\d{3})\.(edf|csv_bi)")
+LABELS = re.compile(r"labels\.csv", re.IGNORECASE)
+TUH_NAME = r"([a-z]{8}|\d{8})_s\d{3}_t\d{3}"  # patient, session and part
+_TUH = re.compile(rf"((?:.*/)?{TUH_NAME})\.(edf|csv_bi|csv)")
+
+
+def is_tusz_table(path: Path) -> bool:
+    """Whether a ``.csv`` holds TUSZ's events by channel, going by its name or its first line."""
+    if re.fullmatch(TUH_NAME, path.stem):
+        return True
+    try:
+        with path.open("rb") as file:
+            return b"# version = csv_v" in file.read(32)
+    except OSError:
+        return False
 
 
 def read_nmt(folder: Path, files: list[str], settings: ReadingSettings) -> Cohort | None:
     """Each recording is another person. Header dates are times of export, and are not used."""
-    labels = next((folder / path for path in files if path.casefold() == "labels.csv"), None)
+    labels = next((folder / path for path in files if LABELS.fullmatch(path)), None)
     table = read_numbered(labels) if labels else pd.DataFrame()
     if not (column := cells.find_column(table, "recordname")):
         return None
@@ -45,7 +58,7 @@ def read_tuh(folder: Path, files: list[str], settings: ReadingSettings) -> Cohor
     table = pd.DataFrame(rows.values())
     if table["split"].nunique() < 2:  # one part of the corpus, to be split like any cohort
         table["split"] = None
-    layout = "TUSZ" if any(match[3] == "csv_bi" for match in matches) else "TUAB"
+    layout = "TUSZ" if any(match[3] != "edf" for match in matches) else "TUAB"
     cohort = from_rows(layout, folder, table.to_dict("records"), settings)
     patients = [rows[path]["patient"] for path in cohort.table["path"]]
     return replace(cohort, table=cohort.table.assign(start=unless_shared(cohort.table["start"], patients)))

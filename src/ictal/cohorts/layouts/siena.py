@@ -15,7 +15,7 @@ from ictal.errors import IctalError
 from ictal.findings import Finding
 from ictal.settings.reading import ReadingSettings
 
-_LIST = re.compile(r"((?:.*/)?)Seizures-list-(PN\d\d)\.txt")
+LIST = re.compile(r"((?:.*/)?)Seizures-list-(PN\d\d)\.txt")
 _RECORDING = re.compile(r"(?:.*/)?(PN\d\d)(?:-(\d*)[\d.]*)?\.edf")
 _CLOCK = re.compile(r"(\d ?\d?)[.:] ?(\d\d)[.:] ?(\d\d)")
 
@@ -31,7 +31,7 @@ class _Entry:
 
 
 def read(folder: Path, files: list[str], settings: ReadingSettings) -> Cohort | None:
-    lists = [match for path in files if (match := _LIST.fullmatch(path))]
+    lists = [match for path in files if (match := LIST.fullmatch(path))]
     if not lists:
         return None
     entries = {}
