@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from ictal.checkpoints import checkpoints, next_checkpoint
+from ictal.checkpoints import checkpoint, checkpoints
 from ictal.errors import IctalError, require
 from ictal.progress import track
 
@@ -64,22 +64,21 @@ def parallel_map(
     *,
     label: str | None = None,
     processes: bool = False,
-    resumable: bool = False,
+    resume_key: str | None = None,
 ) -> list[R]:
     """``[function(item) for item in items]``, on the cores or the cluster in force.
 
     Threads are used unless ``processes`` is set, which suits work that holds the GIL or draws from a global
     random generator. A map inside a worker runs serially. A ``label`` marks long work: it names
     the progress bar, and only such work goes to a cluster. For processes and clusters, ``function`` and
-    ``items`` must pickle. A ``resumable`` map keeps each result in the
-    checkpoints in force, and skips the items that an earlier, interrupted attempt finished.
+    ``items`` must pickle. Given a ``resume_key``, which must change with the work's content, each result is
+    kept in the checkpoints in force, and the items that an interrupted attempt finished are skipped.
     """
     work = list(items)
-    store = next_checkpoint(label) if resumable else None
+    store = checkpoint(resume_key) if resume_key else None
     results: dict[int, R] = store.finished() if store else {}
     missing = [index for index in range(len(work)) if index not in results]
-    # Work nested in an item never takes checkpoints: it may run in any order, or not at all on resuming.
-    with _one_thread_each(), checkpoints(None):
+    with _one_thread_each(), checkpoints(None):  # work nested in an item is kept with that item
         todo = [work[index] for index in missing]
         computed = track(_results(function, todo, processes, remote=label is not None), label, len(todo))
         for position, result in enumerate(computed):

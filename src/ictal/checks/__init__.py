@@ -1,22 +1,18 @@
 """The audit: what makes a score too good to be true."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ictal.checks.columns import text_column, without_leaks
+from ictal.checks.columns import Roles, without_leaks
 from ictal.checks.confounds import Confound, find_confounds
 from ictal.checks.duplicates import find_copies
 from ictal.checks.size import Size
 from ictal.cohorts import Cohort
 from ictal.findings import Finding
-from ictal.settings import Settings
+from ictal.evaluation.uncertainty import Score
 
-if TYPE_CHECKING:
-    from ictal.evaluation.uncertainty import Score
-
-__all__ = ["Audit", "audit_cohort", "without_leaks"]
+__all__ = ["Audit", "Roles", "audit_cohort", "without_leaks"]
 
 RIVAL = 0.05  # of AUC
 STRONG = 0.75  # the AUC from which a confound is serious where there is no model to compare it with
@@ -32,7 +28,7 @@ class Audit:
     confounds: tuple[Confound, ...] = ()
     size: Size | None = None
 
-    def findings(self, headline: "Score | None" = None) -> list[Finding]:
+    def findings(self, headline: Score | None = None) -> list[Finding]:
         """Given a study's headline, a confound that rivals it is serious."""
         confounds = [_judged(confound, headline) for confound in self.confounds[:_MOST_CONFOUNDS]]
         if rest := self.confounds[_MOST_CONFOUNDS:]:
@@ -40,19 +36,17 @@ class Audit:
         return [*self.found, *confounds, *(self.size.findings(headline) if self.size else ())]
 
 
-def audit_cohort(cohort: Cohort, settings: Settings, targets: tuple[str, ...]) -> Audit:
-    """Checks that need labels skip a target that is no column, such as one that follows from seizure times."""
-    targets = tuple(target for target in targets if target in cohort.table)
-    twins, found = find_copies(cohort, settings, targets)
-    if text_column(cohort, settings):
+def audit_cohort(cohort: Cohort, roles: Roles, seed: int = 0) -> Audit:
+    twins, found = find_copies(cohort, roles)
+    if roles.text:
         from ictal.checks.words import give_away_words
 
-        found += give_away_words(cohort, settings, targets)
-    confounds = find_confounds(cohort, settings, targets, twins)
-    return Audit(twins, tuple(found), tuple(confounds), Size.of(cohort, next(iter(targets), None)))
+        found += give_away_words(cohort, roles)
+    confounds = find_confounds(cohort, roles, twins, seed)
+    return Audit(twins, tuple(found), tuple(confounds), Size.of(cohort, next(iter(roles.targets), None)))
 
 
-def _judged(confound: Confound, headline: "Score | None") -> Finding:
+def _judged(confound: Confound, headline: Score | None) -> Finding:
     if headline is None or headline.value is None:
         return confound.finding(None, confound.auc >= STRONG)
     if confound.target != headline.target:

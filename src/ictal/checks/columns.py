@@ -1,7 +1,7 @@
 """Which of a table's columns a model learns from, and which of those give the label away."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,6 @@ import pandas as pd
 from ictal.cohorts import Cohort
 from ictal.cohorts.columns import NO_FEATURES
 from ictal.findings import Finding
-from ictal.settings import Settings
 
 CODE = "leaking_column"
 _ID = re.compile(
@@ -20,18 +19,29 @@ _ID = re.compile(
 _COUNTED = 15  # from so many values, whole numbers without gaps are a count of rows or patients and no measurement
 _COPY = 0.99  # share of variance between the classes; two normal classes would have to lie 20 deviations apart
 _LUCK = 1e-3
+MOST_CODES = 12
 
 
-def text_column(cohort: Cohort, settings: Settings) -> str | None:
-    return cohort.column(settings.text or "text")
+@dataclass(frozen=True)
+class Roles:
+    """What a cohort's columns are to a study. A target that is no column, as one from seizure times, is not checked."""
 
+    targets: tuple[str, ...]
+    covariates: frozenset[str | None] = frozenset()
+    text: str | None = None
+    language: str | None = None
 
-def feature_columns(cohort: Cohort, settings: Settings, targets: tuple[str, ...]) -> list[str]:
-    """The columns of numbers in a table of samples. Beside recordings or texts, such columns are only covariates."""
-    if cohort.recordings is not None or text_column(cohort, settings):
-        return []
-    taken = {*NO_FEATURES, *targets}
-    return [name for name, dtype in cohort.table.dtypes.items() if dtype.kind in "biuf" and name not in taken]
+    @classmethod
+    def of(cls, cohort: Cohort, covariates: tuple[str, ...] = (), text: str | None = None, language: str | None = None) -> "Roles":
+        targets = tuple(target for target in cohort.targets if target in cohort.table)
+        return cls(targets, frozenset(map(cohort.column, covariates)), cohort.column(text or "text"), language)
+
+    def features(self, cohort: Cohort) -> list[str]:
+        """The columns of numbers in a table of samples. Beside recordings or texts, they are only covariates."""
+        if cohort.recordings is not None or self.text:
+            return []
+        taken = {*NO_FEATURES, *self.targets}
+        return [name for name, dtype in cohort.table.dtypes.items() if dtype.kind in "biuf" and name not in taken]
 
 
 def numbers(table: pd.DataFrame, columns: list[str]) -> np.ndarray:
@@ -41,16 +51,16 @@ def numbers(table: pd.DataFrame, columns: list[str]) -> np.ndarray:
     return np.where(np.isfinite(x), x + np.float32(0), np.float32(np.nan))  # adding 0 turns -0 into 0
 
 
-def without_leaks(cohort: Cohort, settings: Settings, targets: tuple[str, ...]) -> Cohort:
+def without_leaks(cohort: Cohort, roles: Roles) -> Cohort:
     """The cohort without the feature columns that give the label away, which become findings.
 
     A column that the settings name as a covariate stays, with a caution.
     """
-    table, columns = cohort.table, feature_columns(cohort, settings, targets)
+    table, columns = cohort.table, roles.features(cohort)
     reasons = {name: "is an id or a row number" for name in columns if _is_id(name, table)}
-    for target in (target for target in targets if target in table):
+    for target in roles.targets:
         reasons |= dict.fromkeys(_label_copies(table, columns, target), f"is a copy of `{target}`")
-    asked = {cohort.column(name) for name in settings.covariates}
+    asked = roles.covariates
     findings = [
         Finding(CODE, f"The column `{name}` {reason}, and --covariates names it. Expect too high a score.", True)
         if name in asked
@@ -103,33 +113,30 @@ def _label_copies(table: pd.DataFrame, columns: list[str], target: str) -> list[
     x, y = pd.DataFrame(numbers(table.iloc[rows], columns), columns=columns, dtype=float), table[target].iloc[rows]
     y = pd.factorize(y)[0]
     between = 1 - (x - x.groupby(y).transform("mean")).var() / x.var()
-    few_codes = (np.diff(np.sort(x.to_numpy(), axis=0), axis=0) > 0).sum(axis=0) < max(10, 2 * len(set(y)))
+    few_codes = (np.diff(np.sort(x.to_numpy(), axis=0), axis=0) > 0).sum(axis=0) < max(MOST_CODES, 2 * len(set(y)))
     suspects = x.columns[(between > _COPY) | few_codes]
-    return [name for name in suspects if _is_copy(x[name], y) and _is_copy(*_column(table, name, target))]
+    known = table[table[target].notna()]
+    labels, patients = pd.factorize(known[target])[0], known.get("patient")
+    return [name for name in suspects if copies_label(x[name], y) and copies_label(known[name], labels, patients)]
 
 
-def _column(table: pd.DataFrame, name: str, target: str) -> tuple[pd.Series, np.ndarray, pd.Series | None]:
-    known = table[[name, target, *(["patient"] if "patient" in table else [])]].dropna(subset=target)
-    return pd.Series(numbers(known, [name])[:, 0], dtype=float), pd.factorize(known[target])[0], known.get("patient")
-
-
-def _is_copy(values: pd.Series, y: np.ndarray, patients: pd.Series | None = None) -> bool:
-    cells = pd.DataFrame(
-        {"value": values, "y": y, "patient": np.arange(len(y)) if patients is None else patients.array}
-    )
+def copies_label(values: pd.Series, y: np.ndarray, patients: pd.Series | None = None, errors: float = 0) -> bool:
+    """Whether the label all but fixes a column, or the column's few codes give the label but for a share of ``errors``."""
+    owners = np.arange(len(y)) if patients is None else patients.array
+    cells = pd.DataFrame({"value": values.array, "y": y, "patient": owners}).replace([np.inf, -np.inf], np.nan)
     cells = cells.dropna(subset="value")
     if cells["y"].nunique() < 2 or (n_codes := cells["value"].nunique()) < 2:
         return False
-    residuals = cells["value"] - cells.groupby("y")["value"].transform("mean")
-    fixed = residuals.var() < (1 - _COPY) * cells["value"].var()
-    if not fixed and not (n_codes <= max(10, 2 * cells["y"].nunique()) and _fixes_label(cells)):
-        return False
+    fixed = False
+    if values.dtype.kind in "biuf":
+        measured = cells["value"].astype(float)
+        fixed = (measured - measured.groupby(cells["y"]).transform("mean")).var() < (1 - _COPY) * measured.var()
+    if not fixed:
+        wrong = len(cells) - cells.groupby(["value", "y"]).size().groupby("value").max().sum()
+        if n_codes > max(MOST_CODES, 2 * cells["y"].nunique()) or wrong > errors * min(len(cells), 4 * cells["y"].value_counts().min()):
+            return False
     # Among few patients, an honest feature may agree with the label by luck.
     cells = cells.drop_duplicates(["patient", "y"])
     shares = cells["y"].map(cells["y"].value_counts(normalize=True))
     free = shares if fixed and n_codes > cells["y"].nunique() else shares[cells["value"].duplicated()]
     return bool(np.log(free).sum() < np.log(_LUCK))
-
-
-def _fixes_label(cells: pd.DataFrame) -> bool:
-    return not cells.drop_duplicates(["value", "y"])["value"].duplicated().any()

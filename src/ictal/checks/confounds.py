@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from ictal.checks.columns import feature_columns, numbers, text_column
+from ictal.checks.columns import Roles, numbers
 from ictal.cohorts import Cohort
 from ictal.evaluation.metrics import auc
 from ictal.evaluation.splits import grouped_folds, mostly_mixed
 from ictal.findings import Finding
-from ictal.settings import Settings
 
 NOTABLE = 0.65  # AUC
 FALSE_ALARMS = 0.01  # per cohort and target, over all candidates
@@ -42,19 +41,19 @@ class Confound:
         return Finding("confound", said, serious=rivals)
 
 
-def find_confounds(cohort: Cohort, settings: Settings, targets: tuple[str, ...], twins: np.ndarray) -> list[Confound]:
+def find_confounds(cohort: Cohort, roles: Roles, twins: np.ndarray, seed: int) -> list[Confound]:
     """Those that predict a target on other patients, and beyond what shuffling the labels gives. Strongest first."""
     table, found = cohort.table, []
     source = next((name for name in ("patient", "block") if name in table), None)
     units = pd.factorize(table[source], use_na_sentinel=False)[0] if source else twins
-    for target in (target for target in targets if target in table):
-        y, rng = pd.factorize(table[target], sort=True)[0], np.random.default_rng(settings.seed)
+    for target in roles.targets:
+        y, rng = pd.factorize(table[target], sort=True)[0], np.random.default_rng(seed)
         mixed = mostly_mixed(y, units)
         rows = _drawn(y, units, _ROWS_EACH if mixed else 1, rng)
         if len(set(y[rows])) < 2:
             continue
         y, here = pd.factorize(y[rows], sort=True)[0], units[rows]
-        candidates = list(_candidates(cohort, rows, settings, targets))
+        candidates = list(_candidates(cohort, rows, roles))
         level = FALSE_ALARMS / max(1, sum(len(readings) for _, readings, _, _ in candidates))
         for name, readings, seen, notable in candidates:
             scored = [(_held_out_auc(r, y, here, notable), r) for r in readings]
@@ -75,13 +74,13 @@ def _drawn(y: np.ndarray, units: np.ndarray, each: int, rng: np.random.Generator
 
 
 def _candidates(
-    cohort: Cohort, rows: np.ndarray, settings: Settings, targets: tuple[str, ...]
+    cohort: Cohort, rows: np.ndarray, roles: Roles
 ) -> Iterator[tuple[str, list[np.ndarray], bool, float]]:
     """Each one's name, its readings, whether models see it, and the AUC from which it is worth a word."""
-    table, asked = cohort.table.iloc[rows], {cohort.column(name) for name in settings.covariates}
-    features = [name for name in feature_columns(cohort, settings, targets) if name not in asked]
-    skipped = {"path", "patient", "split", "block", "recording", text_column(cohort, settings), *targets, *features}
-    if text_column(cohort, settings):
+    table, asked = cohort.table.iloc[rows], roles.covariates
+    features = [name for name in roles.features(cohort) if name not in asked]
+    skipped = {"path", "patient", "split", "block", "recording", roles.text, *roles.targets, *features}
+    if roles.text:
         skipped |= {cohort.column(name) for name in _ONSET_LABELS} - asked
     columns = {f"`{name}`": (table[name], name in asked) for name in table if name not in skipped}
     if cohort.recordings is not None:

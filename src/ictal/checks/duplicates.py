@@ -6,20 +6,19 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from ictal.checks import rows
-from ictal.checks.columns import feature_columns, numbers, text_column
+from ictal.checks.columns import Roles, numbers
 from ictal.checks.pairs import equal_pairs
 from ictal.cohorts import Cohort
 from ictal.errors import counted, listed
 from ictal.findings import Finding
-from ictal.settings import Settings
 
 _NEAR = 20  # rows
 _SERIAL, _SERIAL_ACROSS = 0.3, 0.6  # correlations; a table sorted by site gives a fair one across patients
 
 
-def find_copies(cohort: Cohort, settings: Settings, targets: tuple[str, ...]) -> tuple[np.ndarray, list[Finding]]:
+def find_copies(cohort: Cohort, roles: Roles) -> tuple[np.ndarray, list[Finding]]:
     """A number for each row of the cohort, alike for those that share data, and what was found."""
-    findings = []
+    findings, targets = [], roles.targets
     if cohort.recordings is not None:
         from ictal.checks.signals import shared_signal
 
@@ -30,9 +29,9 @@ def find_copies(cohort: Cohort, settings: Settings, targets: tuple[str, ...]) ->
         same_file = same_file[~(_alike(cohort, "patient", same_file, True) & _alike(cohort, "split", same_file, True))]
         shared = first[shared_signal(tuple(cohort.recordings[row] for row in first))]
         pairs, what = np.concatenate([same_file, shared]), "The same signal"
-    elif text := text_column(cohort, settings):
-        pairs, what = rows.equal_texts(cohort.table[text], _codes(cohort, "patient")), "The same long text"
-    elif columns := feature_columns(cohort, settings, targets):
+    elif roles.text:
+        pairs, what = rows.equal_texts(cohort.table[roles.text], _codes(cohort, "patient")), "The same long text"
+    elif columns := roles.features(cohort):
         x = numbers(cohort.table, columns)
         overlaps = rows.overlapping_rows(x)
         # Sliding windows in their own order would chain a whole class together. Blocks of rows keep them apart.

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,10 +9,9 @@ import pandas as pd
 from ictal.cohorts import Cohort
 from ictal.errors import counted, listed
 from ictal.evaluation.splits import mostly_mixed
+from ictal.evaluation.uncertainty import Score, variance_inflation
 from ictal.findings import Finding
 
-if TYPE_CHECKING:
-    from ictal.evaluation.uncertainty import Score
 
 USEFUL = 0.75  # the AUC that a study should be able to tell from chance
 MARGIN = 0.1  # the half-width that an interval should not exceed
@@ -46,11 +44,11 @@ class Size:
                 classes = tested.groupby(target)["patient"].nunique().to_dict()
         return cls(tested["patient"].nunique(), classes if len(classes) > 1 else {}, holdout)
 
-    def findings(self, headline: "Score | None") -> list[Finding]:
+    def findings(self, headline: Score | None) -> list[Finding]:
         """Too few is where a useful model would often be missed, or where the result allows both that and none."""
         low, high = (headline.low, headline.high) if headline and headline.split != "time" else (None, None)
         undecided = low is not None and high is not None and low <= 0.5 and high >= USEFUL
-        inflation = 1 if self.holdout else 2
+        inflation = variance_inflation(self.holdout)
         who = counted(self.patients, "test patient" if self.holdout else "patient")
         if self.classes:
             rarest = min(self.classes.values())

@@ -6,11 +6,10 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from ictal.checks.columns import text_column
+from ictal.checks.columns import Roles
 from ictal.cohorts import Cohort
 from ictal.errors import counted, listed
 from ictal.findings import Finding
-from ictal.settings import Settings
 from ictal.text.languages import LANGUAGES, load_language, plain
 
 CODE = "give_away_words"
@@ -18,13 +17,12 @@ COMMON = 0.05  # from this share of the descriptions, such words can move the sc
 FEWEST_PATIENTS = 5  # on each side, before a word is said to separate the classes
 
 
-def give_away_words(cohort: Cohort, settings: Settings, targets: tuple[str, ...]) -> list[Finding]:
+def give_away_words(cohort: Cohort, roles: Roles) -> list[Finding]:
     """Words of anatomy and surgery, and any other word that alone all but separates the classes."""
-    column = text_column(cohort, settings)
-    if column is None or cohort.recordings is not None:
+    if roles.text is None or cohort.recordings is not None:
         return []
-    texts = [plain(" ".join(str(text).split())) for text in cohort.table[column].fillna("").tolist()]
-    return [*_conclusions(cohort, texts, settings.language), *_separating(cohort, texts, targets)]
+    texts = [plain(" ".join(str(text).split())) for text in cohort.table[roles.text].fillna("").tolist()]
+    return [*_conclusions(cohort, texts, roles.language), *_separating(cohort, texts, roles.targets)]
 
 
 def _conclusions(cohort: Cohort, texts: list[str], language: str | None) -> list[Finding]:

@@ -33,6 +33,7 @@ class Cohort:
     lines: tuple[int, ...] = field(default=(), repr=False)
     anonymous: bool = False
     presegmented: bool = False
+    targets: tuple[str, ...] = ()  # the columns that a study predicts, once it has settled them
     doubtful: tuple[Seizures, ...] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:

@@ -9,12 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from ictal.eeg import montages
 from ictal.eeg.preparation import Preparation
+from ictal.eeg.quality import FLAT_UV, LOUD_UV, Fault, recorded_rows, window_faults
 from ictal.eeg.recording import Recording
 
-FLAT_UV = 0.5
-LOUD_UV = 1000.0
 LOUD_TIMES = 4.0
 MUSCLE_TIMES = 3.0
 MUSCLE_HZ = (20, 45)
@@ -23,8 +21,8 @@ AFTER_SEIZURE_S = 600.0
 _BLOCK_VALUES = 2**21
 
 RULES = (
-    f"A second counts as artefact if any channel is flat (under {FLAT_UV:g} µV from peak to peak), swings by over "
-    f"{LOUD_UV:,.0f} µV or {LOUD_TIMES:g} times its median, or has over {MUSCLE_TIMES:g} times its median amplitude "
+    f"A second counts as artefact if any channel holds no EEG, is over {LOUD_UV:g} µV RMS, swings by over "
+    f"{LOUD_TIMES:g} times its median, or has over {MUSCLE_TIMES:g} times its median amplitude "
     f"at {MUSCLE_HZ[0]}–{MUSCLE_HZ[1]} Hz (muscle). The stretch chosen keeps clear of annotated seizures (from "
     f"{BEFORE_SEIZURE_S:g} s before to {AFTER_SEIZURE_S / 60:g} minutes after) where it can, then has the fewest "
     "such seconds, then the amplitudes nearest to the recording's usual ones."
@@ -52,9 +50,8 @@ def cleanest(
 
     Only the channels that ``preparation`` needs are judged, and only ``within`` two times of one segment if given.
     """
-    average = preparation.montage == "average"
-    rows = {row for name in preparation.channels for row in montages.terms(recording.ch_names, name, average) or {}}
-    channels = [recording.ch_names[row] for row in sorted(rows)]
+    rows = recorded_rows(recording, preparation)
+    channels = [recording.ch_names[row] for row in rows]
     segments = [within] if within else recording.segments
     length_s = min(length_s, max(end - start for start, end in segments))
     segments = [(start, end) for start, end in segments if end - start >= length_s]
@@ -66,7 +63,8 @@ def cleanest(
         near = np.zeros(len(times), dtype=bool)
         for onset, offset in seizures:
             near |= (times + 1 > onset - BEFORE_SEIZURE_S) & (times < offset + AFTER_SEIZURE_S)
-        sums = np.pad(np.cumsum([near, *_judged(amplitudes, usual)], axis=1), ((0, 0), (1, 0)))
+        faulty = window_faults(recording, rows, times, 1) != Fault.NONE
+        sums = np.pad(np.cumsum([near, *_judged(amplitudes, usual, faulty)], axis=1), ((0, 0), (1, 0)))
         count, places = int(length_s), int(end - start - length_s) + 1
         totals = (sums[:, count:] - sums[:, : sums.shape[1] - count])[:, :places]
         best = int(np.lexsort(totals[::-1])[0])
@@ -103,12 +101,12 @@ def _usual(amplitudes: np.ndarray) -> np.ndarray:
     return np.transpose(medians)
 
 
-def _judged(amplitudes: np.ndarray, usual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _judged(amplitudes: np.ndarray, usual: np.ndarray, faulty: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each second, whether it is an artefact, and how far its oddest channel is from the usual."""
     # A channel that is flat throughout, such as the reference, cannot tell one second from another.
     if not (alive := usual[0] > 0).any():
         return np.ones(amplitudes.shape[1]), np.zeros(amplitudes.shape[1])
     amplitudes = amplitudes[..., alive]
     ratios = (amplitudes + 1e-3) / (usual[:, None, alive] + 1e-3)
-    bad = (amplitudes[0] < FLAT_UV) | (amplitudes[0] > LOUD_UV) | (ratios[0] > LOUD_TIMES) | (ratios[1] > MUSCLE_TIMES)
+    bad = faulty[:, alive] | (ratios[0] > LOUD_TIMES) | (ratios[1] > MUSCLE_TIMES)
     return bad.any(axis=1), np.abs(np.log(ratios)).max(axis=(0, 2))

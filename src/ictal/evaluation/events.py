@@ -52,7 +52,7 @@ def by_event(reference: ArrayLike, hypothesis: ArrayLike, end_s: float, recorded
     hit = touches(reach, detections)
     first = detections[detections[:, 1].searchsorted(reach[hit, 0], "right"), 0]
     delays = np.maximum(first - seizures[hit, 0], -RULES.toleranceStart)
-    return Counts(scoring.refTrue, scoring.tp, scoring.fp, recorded_s or end_s, tuple(delays.tolist()))
+    return Counts(scoring.refTrue, scoring.tp, scoring.fp, end_s if recorded_s is None else recorded_s, tuple(delays.tolist()))
 
 
 def by_sample(reference: ArrayLike, hypothesis: ArrayLike, end_s: float) -> Counts:

@@ -1,13 +1,16 @@
 """Out-of-fold predictions: making them, and pooling them by recording or patient."""
 
-from dataclasses import dataclass, replace
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ictal.evaluation.fitting import Fitted, Learner, fit, predict
+from ictal.evaluation.deciding import Decision, class_answers, decide
+from ictal.evaluation.fitting import Fitted, Learner, fit
 from ictal.evaluation.samples import Samples
 from ictal.evaluation.splits import Fold, Split
 from ictal.parallel import parallel_map
@@ -15,10 +18,11 @@ from ictal.parallel import parallel_map
 
 @dataclass(frozen=True)
 class Predictions:
-    """One model's held-out probabilities ``p`` under one split.
+    """One model's held-out probabilities ``p`` under one split; NaN where there was nothing to judge.
 
-    ``info`` has each sample's own columns, its ``repeat`` and ``fold``, and what its fold decided. ``cutoffs``
-    is shaped like ``p``. ``chosen`` holds each fold's tuned settings. ``fitted`` is kept only for a single fold.
+    ``info`` has each sample's own columns, its ``repeat`` and ``fold``, and ``fit``: its place in ``decisions`` and
+    ``chosen``, which hold what each fold learned. ``cutoffs`` is shaped like ``p``. ``fitted`` is kept only for a
+    single fold.
     """
 
     model: str
@@ -27,24 +31,31 @@ class Predictions:
     info: pd.DataFrame
     p: np.ndarray
     cutoffs: np.ndarray
+    decisions: tuple[Decision, ...] = ()
     chosen: tuple[dict[str, Any], ...] = ()
     fitted: Fitted | None = None
     target: str = "label"
 
     @cached_property
     def y(self) -> np.ndarray:
-        return pd.Index(self.classes).get_indexer(self.info["label"])
+        """Each sample's class by number; -1 without a label or an answer."""
+        return np.where(np.isnan(self.p[:, 0]), -1, pd.Index(self.classes).get_indexer(self.info["label"]))
 
     @cached_property
     def predicted(self) -> np.ndarray:
         return decide(self.p, self.cutoffs)
 
     def take(self, rows: np.ndarray) -> "Predictions":
+        """``rows`` are positions or a mask."""
         info = self.info.iloc[rows].reset_index(drop=True)
         return replace(self, info=info, p=self.p[rows], cutoffs=self.cutoffs[rows])
 
     def labelled(self) -> "Predictions":
-        return self if (self.y >= 0).all() else self.take(np.flatnonzero(self.y >= 0))
+        return self if (self.y >= 0).all() else self.take(self.y >= 0)
+
+    def of_repeat(self, repeat: int = 0) -> "Predictions":
+        chosen = self.info["repeat"].to_numpy() == repeat
+        return self if chosen.all() else self.take(chosen)
 
     def pooled(self, level: str) -> "Predictions | None":
         """Mean probabilities per ``recording`` or ``patient``; None unless each has exactly one label."""
@@ -60,55 +71,75 @@ class Predictions:
         p, cutoffs = (pd.DataFrame(part).groupby(groups).mean().to_numpy() for part in (known.p, known.cutoffs))
         return replace(known.take(first), p=p, cutoffs=cutoffs)
 
-    def table(self, probability_columns: list[str]) -> pd.DataFrame:
-        """The labelled rows, as in ``predictions.csv``. Other targets' probability columns stay empty."""
+    def table(self) -> pd.DataFrame:
+        """The labelled rows, as in ``predictions.csv``."""
         known = self.labelled()
         identity = known.info[["sample", "patient", "recording", "start"]]
-        said = answers(known.p, known.cutoffs, self.classes).reindex(columns=["predicted", *probability_columns])
         identity = identity.assign(target=self.target, model=self.model, split=self.split)
-        return pd.concat([identity, known.info[["repeat", "fold", "label"]], said], axis=1)
+        answers = class_answers(known.p, known.cutoffs, self.classes)
+        return pd.concat([identity, known.info[["repeat", "fold", "label"]], answers], axis=1)
 
 
-def decide(p: np.ndarray, cutoffs: np.ndarray) -> np.ndarray:
-    """The class whose probability is the largest multiple of its cutoff. A tie goes to the later class."""
-    ratios = np.round(p / np.maximum(cutoffs, 1e-12), 9)
-    return p.shape[1] - 1 - ratios[:, ::-1].argmax(axis=1)
+@dataclass(frozen=True)
+class FoldAnswer:
+    """One model's probabilities for a fold's test rows, and what it learned there."""
+
+    p: np.ndarray
+    cutoffs: np.ndarray
+    chosen: dict[str, Any] = field(default_factory=dict)
+    decision: Decision = field(default_factory=Decision)
+    fitted: Fitted | None = None
 
 
-def answers(p: np.ndarray, cutoffs: np.ndarray, classes: tuple[str, ...]) -> pd.DataFrame:
-    """The columns ``predicted`` and ``p_<class>``."""
-    columns = {f"p_{name}": p[:, index] for index, name in enumerate(classes)}
-    return pd.DataFrame({"predicted": np.array(classes, dtype=object)[decide(p, cutoffs)], **columns})
-
-
-def cross_validate(learner: Learner, samples: Samples, split: Split) -> Predictions:
-    """Fit on each fold's training rows and predict its test rows."""
+def cross_validate(learner: Learner, samples: Samples, split: Split, groups: Any = None) -> Predictions:
+    """Fit on each fold's training rows and predict its test rows. Inner folds keep ``groups``, else units, together."""
     # Pooling probabilities that refer to each fold's own class shares would bias the AUC downward, so all
     # folds refer to one prevalence. Being common to all, it changes no fold's predicted classes.
     prevalence = samples.prevalence(np.unique(np.concatenate([fold.train for fold in split.folds])))
-    work = partial(_held_out, learner, samples, prevalence, len(split.folds) == 1)
-    label = f"Testing {learner.name} ({split.name} split)"
-    results = parallel_map(work, split.folds, label=label, processes=learner.processes, resumable=True)
-    parts = [
-        samples.info.iloc[fold.test].assign(repeat=fold.repeat, fold=fold.number, **fitted.decision)
-        for fold, (fitted, _) in zip(split.folds, results, strict=True)
-    ]
-    predictions = Predictions(
-        learner.name,
-        split.name,
-        samples.classes,
-        pd.concat(parts, ignore_index=True),
-        np.concatenate([p for _, p in results]),
-        np.concatenate([np.broadcast_to(fitted.cutoffs, p.shape) for fitted, p in results]),
-        tuple(fitted.chosen for fitted, _ in results),
-        results[0][0] if len(results) == 1 else None,
-    )
-    return predictions.take(np.lexsort((predictions.info["sample"], predictions.info["repeat"])))
+    grouped = samples if groups is None else samples.with_info(unit=groups)
+    work = partial(_held_out, learner, grouped, prevalence, len(split.folds) == 1)
+    return run_folds(learner.name, work, samples, split, learner.processes)[0]
 
 
-def _held_out(
-    learner: Learner, samples: Samples, prevalence: np.ndarray, keep: bool, fold: Fold
-) -> tuple[Fitted, np.ndarray]:
+def run_folds(
+    name: str, work: Callable[[Fold], dict[str, FoldAnswer]], samples: Samples, split: Split, processes: bool = False
+) -> list[Predictions]:
+    """The one fold loop. ``work`` answers for one model by name, or for several that share their fitting."""
+    label, key = f"Testing {name} ({split.name} split)", resume_key(name, samples, split.folds)
+    results = parallel_map(work, split.folds, label=label, processes=processes, resume_key=key)
+    fit = np.repeat(np.arange(len(results)), [len(fold.test) for fold in split.folds])
+    repeat, number = np.array([(fold.repeat, fold.number) for fold in split.folds])[fit].T
+    rows = np.concatenate([fold.test for fold in split.folds])
+    order = np.lexsort((rows, repeat))
+    info = samples.info.iloc[rows[order]].assign(repeat=repeat[order], fold=number[order], fit=fit[order])
+
+    def gathered(model: str) -> Predictions:
+        own = [result[model] for result in results]
+        return Predictions(
+            model,
+            split.name,
+            samples.classes,
+            info.reset_index(drop=True),
+            np.concatenate([one.p for one in own])[order],
+            np.array([one.cutoffs for one in own])[fit[order]],
+            tuple(one.decision for one in own),
+            tuple(one.chosen for one in own),
+            own[0].fitted,
+            samples.target,
+        )
+
+    return list(map(gathered, results[0]))
+
+
+def resume_key(name: str, samples: Samples, folds: Sequence[Fold]) -> str:
+    """What tells this work from any other of a study with the same settings."""
+    content = hashlib.sha256(f"{name} {samples.fingerprint}".encode())
+    for fold in folds:
+        content.update(fold.train.tobytes() + b"/" + fold.test.tobytes())
+    return content.hexdigest()[:32]
+
+
+def _held_out(learner: Learner, samples: Samples, prevalence: np.ndarray, keep: bool, fold: Fold) -> dict[str, FoldAnswer]:
     fitted = fit(learner, samples, fold.train, prevalence)
-    p = predict(learner, fitted, samples, fold.test)
-    return (fitted if keep else replace(fitted, estimator=None)), p
+    p = fitted.risks(samples, fold.test)
+    return {learner.name: FoldAnswer(p, fitted.cutoffs, fitted.chosen, fitted.decision, fitted if keep else None)}

@@ -1,7 +1,9 @@
 """What a model learns from and is scored on."""
 
+import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +18,10 @@ class Samples:
     ``x`` holds numbers, texts or references to signals on disk. ``info`` always has:
 
     - ``row``: the sample's row in the cohort's table, where its covariates are;
-    - ``patient``, ``recording`` and ``start`` (seconds), each missing where it does not apply.
+    - ``patient``, ``recording`` and ``start`` (seconds), each missing where it does not apply;
+    - ``fault``: empty, or why there is nothing to judge. Such a sample is not learned from, answered or scored.
+
+    ``traits`` are what a recording is compared with the training recordings by.
 
     For a study it also has:
 
@@ -34,14 +39,30 @@ class Samples:
     info: pd.DataFrame
     classes: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
+    traits: pd.DataFrame | None = None
+    target: str = "label"
 
     def __len__(self) -> int:
         return len(self.info)
 
     @cached_property
+    def judged(self) -> np.ndarray:
+        """Which samples hold something to judge."""
+        return self.info["fault"].eq("").to_numpy(bool)
+
+    @cached_property
     def y(self) -> np.ndarray:
-        """Each sample's index in ``classes``, or -1."""
-        return pd.Index(self.classes).get_indexer(self.info["label"])
+        """Each sample's index in ``classes``; -1 without a label, or with nothing to judge."""
+        return np.where(self.judged, pd.Index(self.classes).get_indexer(self.info["label"]), -1)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of all that a model can learn from."""
+        numeric = self.x.select_dtypes("number")
+        content = hashlib.sha256(np.ascontiguousarray(numeric.to_numpy().T).data if numeric.size else b"")
+        content.update(repr((self.x.drop(columns=numeric.columns).to_numpy().tolist(), self.classes)).encode())
+        content.update(pd.util.hash_pandas_object(self.info).to_numpy().tobytes())
+        return content.hexdigest()
 
     @cached_property
     def units(self) -> np.ndarray:
@@ -53,9 +74,14 @@ class Samples:
         return (self.y >= 0) & self.info["train"].to_numpy(dtype=bool)
 
     def take(self, rows: np.ndarray) -> "Samples":
-        return replace(
-            self, x=self.x.iloc[rows].reset_index(drop=True), info=self.info.iloc[rows].reset_index(drop=True)
-        )
+        x, info = (table.iloc[rows].reset_index(drop=True) for table in (self.x, self.info))
+        return replace(self, x=x, info=info, traits=None if self.traits is None else self.traits.iloc[rows])
+
+    def with_info(self, **columns: Any) -> "Samples":
+        return replace(self, info=self.info.assign(**columns))
+
+    def noting(self, *findings: Finding) -> "Samples":
+        return replace(self, findings=(*self.findings, *findings))
 
     def prevalence(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Each class's share of the labelled samples among ``rows``."""

@@ -1,6 +1,6 @@
 """Ways to divide samples into what a model learns from and what it is tested on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ import pandas as pd
 from ictal.errors import IctalError, counted, listed
 from ictal.evaluation.samples import Samples
 from ictal.findings import Finding
-from ictal.settings import Settings
+from ictal.settings.study import StudySettings
 
 FEW_PATIENTS = 30  # up to here, patients who hold several classes are left out one at a time
 FEW_SAMPLES = 1000  # up to here, the luck of the draw matters enough to repeat the folds
@@ -23,6 +23,10 @@ class Fold:
     repeat: int = 0
     number: int = 0
 
+    def among(self, rows: np.ndarray) -> "Fold":
+        """This fold of ``rows``, as positions in what those were taken from."""
+        return replace(self, train=rows[self.train], test=rows[self.test])
+
 
 @dataclass(frozen=True)
 class Split:
@@ -30,7 +34,7 @@ class Split:
 
     name: str
     folds: tuple[Fold, ...]
-    description: str
+    description: str = ""
     findings: tuple[Finding, ...] = ()
 
 
@@ -53,7 +57,7 @@ def mostly_mixed(y: np.ndarray, groups: np.ndarray) -> bool:
     return bool((_classes_held(y, codes, len(names)).sum(axis=1) > 1).mean() >= 0.5)
 
 
-def standard_splits(samples: Samples, settings: Settings) -> list[Split]:
+def standard_splits(samples: Samples, settings: StudySettings) -> list[Split]:
     """The honest split that gives the headline, then those that stand beside it."""
     info = samples.info
     anonymous = info["patient"].isna().all()
@@ -67,7 +71,7 @@ def standard_splits(samples: Samples, settings: Settings) -> list[Split]:
     return splits
 
 
-def grouped_split(samples: Samples, settings: Settings, name: str = "patient") -> Split:
+def grouped_split(samples: Samples, settings: StudySettings, name: str = "patient") -> Split:
     """Repeated stratified group folds, or one unit out at a time where they are few and hold both classes."""
     noun = "patient" if name == "patient" else "block"
     y, units = samples.y, samples.units
@@ -93,7 +97,7 @@ def random_split(samples: Samples, count: int, seed: int, rows: np.ndarray | Non
     folds = grouped_folds(samples.y[rows], samples.info["twin"].to_numpy()[rows], count, seed)
     return Split(
         "random",
-        tuple(Fold(rows[fold.train], rows[fold.test], 0, fold.number) for fold in folds),
+        tuple(fold.among(rows) for fold in folds),
         f"{len(folds)}-fold cross-validation over shuffled samples",
     )
 

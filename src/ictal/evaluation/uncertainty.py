@@ -10,11 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit, ndtr, stdtr, stdtrit
-from scipy.stats import rankdata
 
 from ictal.evaluation.metrics import jackknifed, ordered_pairs
 from ictal.evaluation.predictions import Predictions
 from ictal.evaluation.splits import mostly_mixed
+
+
+SIGNIFICANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Comparison:
     p: float
 
 
-def scores(predictions: Predictions, target: str, level: str) -> list[Score]:
+def scores(predictions: Predictions, level: str) -> list[Score]:
     """Every metric of labelled ``predictions``, computed per repeat and averaged."""
     estimates = _estimates(predictions)
     holders = _holders(predictions)
@@ -59,9 +61,30 @@ def scores(predictions: Predictions, target: str, level: str) -> list[Score]:
     for metric, column in estimates.items():
         values = column.to_numpy()
         numbers = (values[0], *interval(values[0], _variance(values, predictions), freedom[metric], counts[metric]))
-        defined = (float(number) if np.isfinite(number) else None for number in numbers)
-        result.append(Score(target, predictions.model, predictions.split, level, metric, *defined))
+        result.append(as_score(predictions, level, metric, *numbers))
     return result
+
+
+def as_score(predictions: Predictions, level: str, metric: str, *numbers: float) -> Score:
+    """A value and perhaps its interval, under the names of the ``predictions`` that they describe."""
+    defined = (float(number) if np.isfinite(number) else None for number in numbers)
+    return Score(predictions.target, predictions.model, predictions.split, level, metric, *defined)
+
+
+def ratio_score(predictions: Predictions, level: str, metric: str, parts: np.ndarray, rate: bool = False) -> Score:
+    """A ratio of sums, from each patient's (numerator, denominator). It is a share unless it is a ``rate``."""
+    parts = parts[parts[:, 1] > 0]
+    if not len(parts):
+        return as_score(predictions, level, metric, np.nan)
+    above, below = parts.sum(axis=0)
+    value, n = above / below, len(parts)
+    if n < 2 or (rate and not value):
+        return as_score(predictions, level, metric, value)
+    variance = _variance(np.append(value, (above - parts[:, 0]) / (below - parts[:, 1])), predictions)
+    if not rate:
+        return as_score(predictions, level, metric, value, *interval(value, variance, n, n))
+    factor = np.exp(stdtrit(n - 1, 0.975) * np.sqrt(variance) / value)  # a rate has no upper limit
+    return as_score(predictions, level, metric, value, value / factor, value * factor)
 
 
 def interval(value: float, variance: float, n_units: int, n_informative: int) -> tuple[float, float]:
@@ -138,7 +161,7 @@ def _chance_variance(predictions: Predictions) -> float:
     y, units = predictions.y, pd.factorize(predictions.info["unit"])[0]
     ranks = np.empty_like(predictions.p)
     for rows in _repeats(predictions):
-        ranks[rows] = rankdata(predictions.p[rows], axis=0) / len(rows)
+        ranks[rows] = pd.DataFrame(predictions.p[rows]).rank().to_numpy() / len(rows)
     variances, present = [], np.unique(y)
     for c in present:
         cells = pd.factorize(2 * units + (y == c))[0]
@@ -185,8 +208,13 @@ def _variance(values: np.ndarray, predictions: Predictions) -> float:
     return float(_inflation(predictions) * (len(left_out) - 1) * left_out.var())
 
 
+def variance_inflation(holdout: bool) -> int:
+    """How much larger the variance is than if the predictions were fixed."""
+    return 1 if holdout else 2
+
+
 def _inflation(predictions: Predictions) -> int:
-    return 1 if predictions.split == "holdout" else 2
+    return variance_inflation(predictions.split == "holdout")
 
 
 def _holders(predictions: Predictions) -> np.ndarray:

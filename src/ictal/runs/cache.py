@@ -4,17 +4,17 @@ import hashlib
 import json
 import os
 import shutil
-import zipfile
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from platformdirs import user_cache_path
 
-from ictal.files import replacing
+from ictal.files import is_sealed, replacing, seal
 
 # Clearing removes these folders and nothing else, wherever ICTAL_CACHE points.
 _KINDS = ("features", "signals", "checkpoints")
@@ -50,28 +50,24 @@ class Cache:
         return folder
 
     def file(self, kind: str, name: str, write: Callable[[Path], None]) -> Path:
-        """The entry ``name``, made by ``write(path)`` unless it is there."""
+        """The entry ``name``, made by ``write(path)`` unless it is there and undamaged."""
         path = self.folder(kind) / name
-        if not path.exists():
+        if not is_sealed(path):
             with replacing(path) as scratch:
                 scratch.touch(mode=0o600)
                 write(scratch)
+                seal(scratch)
         return path
 
-    def table(self, key: str, compute: Callable[[], Any]) -> Any:
-        """The DataFrame of numbers under ``key``, computed unless it is there and undamaged."""
-        import numpy as np
-        import pandas as pd
+    def table(self, key: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        """The table of numbers under ``key``, computed unless it is there and undamaged."""
 
-        path = self.folder("features") / f"{key}.npz"
-        with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), path.open("rb") as file:
-            stored = np.load(file)
+        def write(path: Path) -> None:
+            table = compute()
+            np.savez(path, values=table.to_numpy(), columns=np.array(table.columns.tolist(), dtype=str))
+
+        with np.load(self.file("features", f"{key}.npz", write)) as stored:
             return pd.DataFrame(stored["values"], columns=stored["columns"].tolist(), copy=False)
-        table = compute()
-        with replacing(path) as scratch:
-            scratch.touch(mode=0o600)
-            np.savez(scratch, values=table.to_numpy(), columns=np.array(table.columns.tolist(), dtype=str))
-        return table
 
     def size(self) -> int:
         """In bytes."""

@@ -1,0 +1,1 @@
+"""The course of a study, and the model that it leaves."""

@@ -1,0 +1,53 @@
+"""Is this recording abnormal? A sample is a whole recording, and those that are clearly normal may go unread."""
+
+from pathlib import Path
+from typing import Any
+
+from ictal.analyses.population import population, subgroups
+from ictal.analyses.triage import triage
+from ictal.cohorts import Cohort
+from ictal.decisions.triage import Triage
+from ictal.inputs.base import Input
+from ictal.inputs.recordings import RecordingSummary
+from ictal.inputs.signals import PreparedSignals
+from ictal.settings import Settings
+from ictal.settings.features import FeatureSettings
+from ictal.settings.signals import SignalSettings
+from ictal.settings.tasks import TriageSettings
+from ictal.study.design import Planned
+from ictal.study.reasons import SuspiciousMinutes
+from ictal.tasks import Task
+
+
+def summaries(cohort: Cohort, settings: Settings) -> Planned:
+    """The standard features and the covariances between channels, over the quiet part of a recording."""
+    signal, wanted = settings.of(SignalSettings), settings.of(FeatureSettings)
+    return RecordingSummary.planned(cohort, signal, wanted, default_features=("standard", "band_cov"))
+
+
+def signals(cohort: Cohort, settings: Settings) -> Planned:
+    return PreparedSignals.planned(cohort, settings.of(SignalSettings))
+
+
+def class_and_triage(input: Input, settings: Settings) -> Triage:
+    return Triage(sensitivity=settings.of(TriageSettings).wanted_sensitivity)
+
+
+def demo(folder: Path, seed: int, effect: float) -> dict[str, Any]:
+    from ictal.cohorts.simulate.recordings import simulate_recordings
+
+    simulate_recordings(folder, patients=60, seconds=60, effect=effect, seed=seed)
+    return {}
+
+
+SCREEN = Task(
+    question="Is this recording abnormal?",
+    noun="recording",
+    inputs={"features": summaries, "signals": signals},
+    model="tangent",
+    decision=class_and_triage,
+    levels=("recording", "sample", "patient"),
+    reasons=SuspiciousMinutes,
+    analyses=(triage, subgroups, population),
+    demo=demo,
+)
