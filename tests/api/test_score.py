@@ -72,3 +72,38 @@ def test_folders_with_nothing_in_common_are_refused(tmp_path):
         events(tmp_path / f"{name}_events.tsv")
     with pytest.raises(ictal.IctalError, match="same file names"):
         ictal.score(tmp_path / "true", tmp_path / "found")
+
+
+def tusz(path, *rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    top = "# version = csv_v1.0.0\n# duration = 3600.00 secs\n#\nchannel,start_time,stop_time,label,confidence\n"
+    path.write_text(top + "".join(f"{row},1.0\n" for row in rows))
+    return path
+
+
+@pytest.mark.parametrize(("suffix", "kind"), [(".csv_bi", "seiz"), (".csv", "fnsz")])
+def test_tusz_keeps_patients_apart_and_states_its_duration(tmp_path, suffix, kind):
+    for name in ("aaaaaaaa_s001_t000", "aaaaaaaa_s001_t001", "aaaaaaaa_s002_t000", "aaaaaaab_s001_t000"):
+        tusz(tmp_path / f"true/eval/{name}{suffix}", "C3,0,100,bckg", f"C3,100,160,{kind}", f"C4,110,160,{kind}")
+        tusz(tmp_path / f"true/eval/{name}.csv", "C3,100,160,gnsz")
+        tusz(tmp_path / f"found/{name}.csv_bi", *(["TERM,105,150,seiz"] if name.startswith("aaaaaaaa") else []))
+    result = ictal.score(tmp_path / "true", tmp_path / "found")
+    assert (list(result["patients"]), result["findings"]) == (["aaaaaaaa", "aaaaaaab"], [])
+    assert (result["event"]["f1"], result["event"]["hours"], counts(result)) == (0.5, 4, (4, 3, 0))
+
+
+def test_doubtful_time_belongs_to_neither_class(tmp_path):
+    reference = tusz(tmp_path / "a.csv", "C3,100,160,seiz", "C3,1000,1270,seizure?", "C3,2000,2270,seizure?")
+    found = tusz(tmp_path / "b.csv", "C3,100,160,seizure detected", "C3,990,1100,seiz", "C3,3000,3010,seiz")
+    result = ictal.score(reference, found)
+    assert (counts(result), result["event"]["hours"]) == ((1, 1, 1), 0.8)
+    assert result["sample"]["false_positives"] == 20
+    assert [finding["code"] for finding in result["findings"]] == ["doubtful"]
+    (tmp_path / "mine.csv").write_text("text,reading\nseizure?,seizure\n")
+    assert counts(ictal.score(reference, found, note_readings=tmp_path / "mine.csv")) == (3, 2, 1)
+
+
+def test_recordings_that_name_no_patient_are_pooled_with_a_word(tmp_path):
+    for name in "ab":
+        events(tmp_path / f"{name}_events.tsv", (100, 30))
+    assert [finding["code"] for finding in ictal.score(tmp_path, tmp_path)["findings"]] == ["no_patients"]

@@ -216,3 +216,30 @@ def test_beed_has_four_classes_and_no_patients(data):
     cohort = read(data / "beed")
     assert (cohort.anonymous, sorted(set(cohort.table["label"]))) == (True, ["0", "1", "2", "3"])
     assert read(data / "beed", label="y").table["y"].equals(cohort.table["label"])
+
+
+def test_tusz_takes_seizures_from_the_file_by_channel_where_there_is_no_other(tmp_path):
+    top = "# version = csv_v1.0.0\n# duration = 4.00 secs\n#\nchannel,start_time,stop_time,label,confidence\n"
+    path = write_edf(tmp_path / "aaaaazzz_s001_t000.edf").with_suffix(".csv")
+    path.write_text(top + "FP1-F7,0.0,1.0,bckg,1.0\nFP1-F7,1.0,2.5,fnsz,1.0\nF7-T3,2.0,3.0,gnsz,1.0\n")
+    cohort = read(tmp_path)
+    assert (cohort.layout, cohort.seizures) == ("TUSZ", (((1, 3),),))
+
+
+@pytest.mark.parametrize(
+    ("clocks", "said"),
+    [
+        ("09:00:00 10:00:00 11:00:10 12:00:10 10:00:05 11:00:05", ["chb03_03.edf starts before the file"]),
+        ("09:00:00 10:00:00 10:00:05 11:00:05 10:30:00 11:30:00", ["chb03_03.edf starts while the file"]),
+        ("22:00:00 23:00:00 23:00:05 24:00:05 00:00:10 01:00:10", []),
+    ],
+)
+def test_chbmit_clock_times_that_conflict_are_reported(tmp_path, clocks, said):
+    text, times = "", iter(clocks.split())
+    for name in ("chb03_01.edf", "chb03_02.edf", "chb03_03.edf"):
+        write_edf(tmp_path / name)
+        text += f"File Name: {name}\nFile Start Time: {next(times)}\nFile End Time: {next(times)}\n"
+        text += "Number of Seizures in File: 0\n"
+    (tmp_path / "chb03-summary.txt").write_text(text)
+    findings = read(tmp_path).findings
+    assert all(part in finding.message for part, finding in zip(said, findings, strict=True))

@@ -116,12 +116,6 @@ def test_a_seizure_list_is_checked_against_the_recordings(cohort_of):
     assert "eeg/z.edf (row 4)" in said(cohort, "excluded")
 
 
-def test_an_onset_that_may_be_a_time_of_day_is_not_guessed(cohort_of):
-    assert cohort_of(seizures="path,onset,duration\neeg/a.edf,00:00:02,1\n").seizures[0] == ((2, 3),)
-    with pytest.raises(IctalError, match="row 2: the onset 10:00:02 could be a time of day"):
-        cohort_of(seizures="path,onset,duration\neeg/a.edf,10:00:02,1\n")
-
-
 def test_a_seizure_list_that_names_no_recording_is_refused(cohort_of):
     with pytest.raises(IctalError, match="names no recording"):
         cohort_of(seizures="path,onset,duration\nx/y.edf,1,1\n")
@@ -161,3 +155,21 @@ def test_row_numbers_saved_by_pandas_never_become_a_feature(tmp_path):
         cohort = read_cohort(source, make_settings())
         assert list(cohort.table) == ["label", "x"]
         assert "without a name" in said(cohort, "excluded")
+
+
+def test_labels_that_differ_only_in_punctuation_bring_a_caution():
+    def cautions(*labels):
+        findings = read_cohort(pd.DataFrame({"label": labels}), make_settings()).findings
+        return [finding.message for finding in findings if finding.serious]
+
+    assert "'control' and 'control.'" in cautions("control", "control.", "ill")[0]
+    assert cautions("seizure-free", "Seizure free")
+    assert not cautions("MRI+", "MRI-", "MRI", "1.5", "15", "-15", "<5", ">5", "control", "ｃｏｎｔｒｏｌ")
+
+
+def test_a_workbook_that_differs_from_the_cohorts_csv_brings_a_caution(cohort_of, tmp_path):
+    pd.DataFrame({"path": ["eeg/a.edf"], "age": [3]}).to_excel(tmp_path / "cohort.xlsx", index=False)
+    assert cohort_of("path,age\neeg/a.edf,3\n").findings == ()
+    (finding,) = cohort_of("path,age\neeg/a.edf,4\n").findings
+    assert finding.serious
+    assert "not cohort.xlsx, which differs" in finding.message

@@ -1,17 +1,20 @@
 import csv
+import subprocess
+import sys
 from datetime import datetime
+from textwrap import dedent
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ictal import IctalError
 from ictal.cohorts import cells
 from ictal.cohorts.grids import read_text
-from ictal.cohorts.tables import read_numbered, read_table, write_table
+from ictal.cohorts.tables import read_noted, read_numbered, read_table, write_table
 
 CLEAN = "patient,note,age,dose\n007,perché sì,31,0.5\n012,no,,1250.25\n"
 EXPECTED = {"patient": ["007", "012"], "note": ["perché sì", "no"], "age": [31, None], "dose": [0.5, 1250.25]}
@@ -24,6 +27,8 @@ SAVED = {
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "title": "Our cohort\nExported: 3 May, by the clinic\n\n" + CLEAN,
     "padded title": "Our cohort,,,\n,,,\n" + CLEAN,
+    "comments": "# version = 1\n#\n" + CLEAN,
+    "code fence": f"```csv\n{CLEAN}```\n",
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n"),
     "empty columns": "," + CLEAN.replace("\n", ",,\n,"),
     "spaces": " " + CLEAN.replace(",", " , ").replace("\n", "\xa0\n"),
@@ -194,3 +199,118 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         write_table(frames(), path)
     assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], CLEAN.encode())
+
+
+def workbook(path, *sheets, **stray):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for rows in sheets:
+        sheet = book.create_sheet("Mrs Secret")
+        for row in rows:
+            sheet.append(row)
+    for address, value in stray.items():
+        book.active[address] = value
+    book.save(path)
+    return path
+
+
+def test_a_second_sheet_of_the_same_shape_is_never_passed_over_in_silence(tmp_path):
+    rows = [["patient", "label", "x"], ["p1", "a", 1]]
+    path = workbook(tmp_path / "t.xlsx", rows, [["Read me"]], [["Title"], *rows])
+    same, other = read_noted(path)[1]
+    assert (same.serious, other.serious) == (True, False)
+    assert same.message.startswith("t.xlsx: sheet 3 has the columns of sheet 1")
+    assert other.message == "t.xlsx: read sheet 1, and passed over sheet 2."
+    with pytest.raises(IctalError, match="sheet 3 has the columns of sheet 1"):
+        read_table(path)
+
+
+@pytest.mark.parametrize("address", ["AZ1048576", "XFD1048576", "XFD2"])
+def test_a_stray_space_far_away_changes_nothing_in_a_workbook(tmp_path, address):
+    rows = [[], [None, "patient", "x"], [None, "p1", 1], [], [None, "p2", 2], [None, None, 3]]
+    book = openpyxl.load_workbook(workbook(tmp_path / "t.xlsx", rows, **{address: " "}))
+    book.active.merge_cells("B5:B6")
+    book.save(tmp_path / "t.xlsx")
+    table = read_numbered(tmp_path / "t.xlsx")
+    assert (values(table), table.index.tolist()) == ({"patient": ["p1", "p2", "p2"], "x": [1, 2, 3]}, [3, 5, 6])
+
+
+def test_memory_follows_the_filled_cells(tmp_path):
+    pytest.importorskip("resource")
+    workbook(tmp_path / "stray.xlsx", [["patient", "x"], ["p", 1]], AZ1048576=" ")
+    rows = "patient,x\n" + "p,1\n" * 50_000
+    texts = {"commas": rows + "," * 16_383, "wide": rows + "x," * 16_383, "empty": "a,b\n1,2" + "\n" * 10**6}
+    for name, text in texts.items():
+        saved(tmp_path, text, name=f"{name}.csv")
+    script = """
+        import pathlib, resource, sys, ictal.cohorts.tables as tables
+        unit = 2**20 if sys.platform == "darwin" else 2**10
+        peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
+        before = peak()
+        for path in sorted(pathlib.Path().iterdir()):
+            try:
+                print(len(tables.read_table(path)))
+            except tables.IctalError:
+                print("refused")
+        print(peak() - before < 200)
+    """
+    done = subprocess.run([sys.executable, "-c", dedent(script)], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout.split() == ["50000", "1", "1", "refused", "True"], done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (CLEAN + "Total,,31,1250.75\n", ["row 4, of totals"]),
+        (CLEAN + ",Mean,31,625\nTOTALE:,,31,1250.75\n", ["row 5, of totals", "row 4, of totals"]),
+        (CLEAN.replace("007", ",,years,(mg/kg)\n007"), ["row 2, of units"]),
+        (CLEAN.replace("007", ",,-,-\n007"), ["row 2, of units"]),
+    ],
+)
+def test_rows_of_units_and_totals_are_passed_over_and_mentioned(tmp_path, text, said):
+    table, findings = read_noted(saved(tmp_path, text))
+    assert values(table) == EXPECTED
+    assert [finding.message for finding in findings] == [f"t.csv: passed over {part}." for part in said]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "label,x\npartial,1\ntotal,2\ntotal,3\n",
+        "label,x\npartial,1\npartial,2\ntotal,7\n",
+        "patient,x\nS,-\np2,1\np3,2\n",
+    ],
+)
+def test_a_sample_that_looks_like_units_or_totals_is_kept(tmp_path, text):
+    assert len(read_table(saved(tmp_path, text))) == 3
+
+
+CELLS = st.text('ab1 ,;.\t"\n-é', max_size=5)
+
+
+@settings(max_examples=100)
+@given(st.lists(st.tuples(CELLS, st.integers(-99, 99)), min_size=1, max_size=5), st.sampled_from(",;\t"))
+def test_any_table_that_the_csv_module_writes_comes_back(tmp_path_factory, rows, separator):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    rows = [(f"p{text}q", number) for text, number in rows]
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, delimiter=separator).writerows([("patient", "x"), *rows])
+    assert list(read_table(path).itertuples(index=False, name=None)) == rows
+
+
+@settings(max_examples=150)
+@given(
+    st.sampled_from(["t.csv", "t.xlsx", "t.parquet"]),
+    st.lists(st.tuples(st.floats(0, 1), st.binary(max_size=4)), max_size=4),
+)
+def test_a_damaged_table_is_read_or_refused_by_name(tmp_path_factory, name, damage):
+    path, frame = tmp_path_factory.getbasetemp() / name, pd.DataFrame(EXPECTED)
+    {"t.csv": frame.to_csv, "t.xlsx": frame.to_excel, "t.parquet": frame.to_parquet}[name](path, index=False)
+    content = bytearray(path.read_bytes())
+    for share, new in damage:
+        content[int(share * len(content)) : int(share * len(content)) + 2] = new
+    path.write_bytes(content)
+    try:
+        assert read_table(path).columns.is_unique
+    except IctalError as error:
+        assert name in str(error)

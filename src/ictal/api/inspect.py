@@ -11,6 +11,7 @@ import pandas as pd
 
 from ictal import eeg
 from ictal.cohorts import Cohort, read_cohort
+from ictal.cohorts.notes import Reading
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
 from ictal.settings import make_settings
@@ -40,12 +41,14 @@ class Inspection:
                 "channels": list(recording.ch_names),
                 "segments": [list(segment) for segment in recording.segments],
                 "seizures": None if seizures is None else [list(seizure) for seizure in seizures],
+                "doubtful": [list(span) for span in doubtful],
                 "repairs": list(map(str, recording.repairs)),
             }
-            for row, recording, seizures in zip(
+            for row, recording, seizures, doubtful in zip(
                 rows.where(rows.notna(), None).to_dict("records") if cohort.recordings else (),
                 cohort.recordings or (),
                 cohort.seizures or (),
+                cohort.doubtful or (),
                 strict=True,
             )
         ]
@@ -72,6 +75,8 @@ class Inspection:
                 lines.append(f"{name.title()}: {listed((f'{key} ({n:,})' for key, n in counts.items()), 12)}")
         if self.preparation and not cohort.presegmented:
             lines += ["", f"Unless a task or a setting asks otherwise: {self.preparation.describe(past=False)}"]
+        if cohort.notes:
+            lines += ["", *_notes(cohort)]
         if self.findings:
             lines += ["", *(f"- {finding.message}" for finding in self.findings)]
         return printable(lines)
@@ -124,10 +129,19 @@ def _overview(entries: list[dict[str, Any]]) -> list[str]:
     names = (name if files == len(entries) else f"{name} (in {files:,})" for name, files in held.most_common())
     lines += ["", f"Channels: {listed(names, 70)}"]
     if len(entries) == 1:
-        for title in ("segments", "seizures"):
+        for title in ("segments", "seizures", "doubtful"):
             if len(spans := entries[0][title] or ()) > (title == "segments"):
                 lines.append(f"{title.title()} (s): {listed((f'{a:.10g} to {b:.10g}' for a, b in spans), 20)}")
     return lines
+
+
+def _notes(cohort: Cohort) -> list[str]:
+    """Every distinct text, seizures first. Notes can hold names, so the JSON and the findings have none."""
+    order = list(map(str, Reading))
+    notes = sorted(cohort.notes, key=lambda note: (order.index(note[1]), -note[2], note[0]))
+    rows = aligned([["Read as", "Count"], *([reading, f"{count:,}"] for _, reading, count in notes)])
+    lines = [f"{row}  {text}" for row, text in zip(rows, ["Note", *(note[0] for note in notes)], strict=True)]
+    return [*lines, "To change a reading, give --note-readings a table with the columns text and reading."]
 
 
 def _length(entries: Sequence[dict[str, Any]]) -> str:

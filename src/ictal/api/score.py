@@ -2,37 +2,58 @@
 
 import os
 from collections import defaultdict
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from pathlib import Path
 from statistics import median
 from typing import Any
 
+import numpy as np
+
 from ictal.cohorts.marked import Marked, paired, read_marked
 from ictal.errors import IctalError, listed
-from ictal.evaluation.events import Counts, averaged, by_event, by_sample, total, within
+from ictal.evaluation.events import RULES, Counts, averaged, by_event, by_sample, total, within
+from ictal.evaluation.spans import length, united, without
 from ictal.findings import Finding
+from ictal.settings import make_settings
 
 LONGEST_S = 100 * 86_400
 
 
-def score(reference: str | os.PathLike[str], hypothesis: str | os.PathLike[str]) -> dict[str, Any]:
+def score(
+    reference: str | os.PathLike[str],
+    hypothesis: str | os.PathLike[str],
+    *,
+    note_readings: str | Path | None = None,
+) -> dict[str, Any]:
     """Score the seizures that ``hypothesis`` marks against those of ``reference``.
 
     Each is an ``events.tsv``, a folder of them, a table of several recordings' events, or an annotated cohort.
     The result has ``event`` and ``sample`` (second by second) for the whole, the same under ``patients`` for
     each, and ``findings``. Counts are summed per patient and metrics averaged over patients. What is undefined
-    is None.
+    is None. Time that the reference leaves doubtful is not scored. ``note_readings`` is the setting of that name.
     """
-    pairs, findings = paired(read_marked(reference), read_marked(hypothesis))
+    settings = make_settings(note_readings=note_readings)
+    pairs, findings = paired(read_marked(reference, settings), read_marked(hypothesis, settings, detections=True))
     events, samples = defaultdict[str, Counts](Counts), defaultdict[str, Counts](Counts)
     unequal, beyond = [], []
     for true, found in pairs:
         end_s = _duration(true, found)
         if found.end_s and abs(found.end_s - end_s) > 1:
-            unequal.append(f"{true.name} ({end_s:g} against {found.end_s:g} s)")
+            unequal.append(f"{true.where} ({end_s:g} against {found.end_s:g} s)")
         beyond += [one.where for one in (true, found) if not all(len(within(span, end_s)) for span in one.seizures)]
         patient = true.patient or found.patient or "all"
-        events[patient] += by_event(true.seizures, found.seizures, end_s, true.recorded_s)
-        samples[patient] += by_sample(true.seizures, found.seizures, end_s)
+        by_events, by_samples = _counts(true, found, end_s)
+        events[patient] += by_events
+        samples[patient] += by_samples
+    if len(pairs) > 1 and "all" in events:
+        message = "Recordings that name no patient were scored as one, `all`. A column `patient` keeps them apart."
+        findings.append(Finding("no_patients", message))
+    if doubted := [true.where for true, _ in pairs if true.doubtful]:
+        findings.append(
+            Finding("doubtful", f"Time that may or may not be a seizure was not scored: {listed(doubted)}.")
+        )
+    if doubted := [found.where for _, found in pairs if found.doubtful]:
+        findings.append(Finding("excluded", f"Doubtful events are no detections, in {listed(doubted)}.", serious=True))
     if others := [f"{one.where}, row {listed(one.others, 3)}" for pair in pairs for one in pair if one.others]:
         message = f"Left out, because their type is neither a seizure (sz) nor background (bckg): {listed(others, 4)}."
         findings.append(Finding("excluded", message, serious=True))
@@ -46,6 +67,19 @@ def score(reference: str | os.PathLike[str], hypothesis: str | os.PathLike[str])
         "patients": {name: _levels([events[name]], [samples[name]]) for name in sorted(events)},
         "findings": [asdict(finding) for finding in findings],
     }
+
+
+def _counts(true: Marked, found: Marked, end_s: float) -> tuple[Counts, Counts]:
+    """By event and by second. A detection in doubtful time, or within its tolerance, is neither true nor false."""
+    seizures, doubtful, detections = (within(spans, end_s) for spans in (true.seizures, true.doubtful, found.seizures))
+    tolerance = np.array([-RULES.toleranceStart, RULES.toleranceEnd])
+    unjudged = without(within(doubtful + tolerance, end_s), united(seizures + tolerance))
+    events = by_event(seizures, without(detections, unjudged), end_s)
+    samples = by_sample(seizures, without(detections, doubtful), end_s)
+    return (
+        replace(events, recorded_s=max((true.recorded_s or end_s) - length(unjudged), 0)),
+        replace(samples, recorded_s=end_s - length(doubtful)),
+    )
 
 
 def _duration(true: Marked, found: Marked) -> float:

@@ -9,15 +9,18 @@ import ictal
 from ictal.cli.output import Config, Json, text
 from ictal.errors import counted
 
+NoteReadings = Annotated[Path | None, text("FILE", "A table of notes' texts and how to read each.")]
+
 
 def inspect(
     path: Annotated[Path, typer.Argument(metavar="PATH", help="A recording, a folder or a table.")],
     json: Json = False,
     patient: Annotated[str | None, text("COL", "The column of patient ids; by default `patient`.")] = None,
+    note_readings: NoteReadings = None,
     config: Config = None,
 ) -> None:
     """Show what Ictal reads there, and what it repaired."""
-    found = ictal.inspect(path, patient=patient, config=config)
+    found = ictal.inspect(path, patient=patient, note_readings=note_readings, config=config)
     typer.echo(found.to_json() if json else found)
 
 

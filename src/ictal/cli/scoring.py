@@ -9,6 +9,7 @@ import typer
 
 import ictal
 from ictal.cli.output import Json, print_findings
+from ictal.cli.reading import NoteReadings
 from ictal.terminal import aligned, printable
 
 _SOURCES = "An events.tsv, a folder of them, or an annotated cohort."
@@ -18,9 +19,10 @@ def score(
     reference: Annotated[Path, typer.Argument(metavar="REFERENCE", help=f"The true seizures. {_SOURCES}")],
     hypothesis: Annotated[Path, typer.Argument(metavar="HYPOTHESIS", help="The detections, in any of those forms.")],
     as_json: Json = False,
+    note_readings: NoteReadings = None,
 ) -> None:
     """Score seizure events by the SzCORE rules."""
-    result = ictal.score(reference, hypothesis)
+    result = ictal.score(reference, hypothesis, note_readings=note_readings)
     print_findings(SimpleNamespace(**finding) for finding in result["findings"])
     typer.echo(json.dumps(result, indent=1) if as_json else _table(result))
 

@@ -4,6 +4,8 @@ import re
 import unicodedata
 import warnings
 from collections import Counter
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -14,7 +16,15 @@ from ictal.errors import IctalError
 
 _MISSING = pa.array(["", "n/a", "#n/a", "na", "n.a.", "nan", "null", "<na>"])
 _NO_NUMBER = pa.array(["-", "–", "—", ".", "?", "none", "#div/0!", "#value!", "#num!"])
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # full-width letters, digits and signs
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
+_UNITS = re.compile(
+    r"(?=\d)(?:([\d.,]+) ?h(?:ours?|rs?)? ?)?(?:([\d.,]+) ?m(?:in(?:ute)?s?)?\.? ?)?"
+    r"(?:([\d.,]+) ?s(?:ec(?:ond)?s?)?\.?)?"
+)
+_DATE = re.compile(
+    r"\d([/.-])\w+\1\d{2,4}[ t,]+\d|\d[/-]\w+[/-]\d|\d\.\d\d?\.\d{4}|^\d{8}[ t]\d|[^\W\d]{3}\.?,? .*\d{4}"
+)
 
 
 def key(name: object) -> str:
@@ -31,6 +41,8 @@ def find_column(frame: pd.DataFrame, *names: str) -> str | None:
 
 def as_text(value: Any) -> str:
     """A typed cell as it would stand in a text file: 7.0 is '7'."""
+    if isinstance(value, str):
+        return value
     if value is None or (pd.api.types.is_scalar(value) and pd.isna(value)):
         return ""
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
@@ -47,6 +59,8 @@ def typed(cells: pa.Array, decimal: str | None = None, text: bool = False) -> pa
     if text or cells.null_count == len(cells):
         return cells if text else cells.cast(pa.float64())
     digits = _without(cells, _NO_NUMBER)
+    if _any(digits, r"[\x{ff10}-\x{ff19}]"):
+        digits = pa.array([cell and cell.translate(_NARROW) for cell in digits.to_pylist()], pa.string())
     if not _all(digits, r"^[+−–-]?[\d.,][\d.,'’\s\x{a0}\x{202f}]*([eE][+-]?\d+)?$|^[+-]?(?i:inf)$"):
         return cells
     digits = pc.replace_substring_regex(digits, "^[−–]", "-")
@@ -96,7 +110,7 @@ def unified(column: pd.Series, label: bool = False) -> pd.Series:
     """Text in which spellings that differ only in case or spaces are the commonest one. ``1.0`` is ``1``."""
     spelled = {}
     for value in column.dropna().unique():
-        text = " ".join(unicodedata.normalize("NFC", as_text(value)).split())
+        text = " ".join(unicodedata.normalize("NFC", as_text(value).translate(_NARROW)).split())
         spelled[value] = re.sub(r"^(-?\d+)[.,]0$" if not label else r"^(-?\d+)[.,]0+$", r"\1", text)
     missing = set(_MISSING.to_pylist()) if label else {""}
     votes: Counter[str] = Counter()
@@ -107,28 +121,50 @@ def unified(column: pd.Series, label: bool = False) -> pd.Series:
     return column.astype(object).map(chosen).astype(object).where(lambda values: values.notna(), None)
 
 
-def seconds(column: pd.Series, where: str) -> pd.Series:
-    """Numbers of seconds, also written as ``1:02:03`` or ``40 s``. The index holds the rows' numbers."""
+def plain(value: Any) -> str:
+    """A cell in lower case, with single spaces, and with full-width letters and digits as the usual ones."""
+    return " ".join(unicodedata.normalize("NFKC", as_text(value)).casefold().split())
+
+
+def seconds(column: pd.Series, where: str, unit_s: float = 1) -> pd.Series:
+    """Lengths of time in seconds, from numbers of ``unit_s`` or from ``1:02:03``, ``40 s`` and ``1 min 30 s``.
+
+    The index holds the rows' numbers.
+    """
     if pd.api.types.is_numeric_dtype(column):
-        return column.astype(float)
+        return column.astype(float) * unit_s
     values = {}
     for line, value in column.dropna().items():
-        text = re.sub(r"(?i)^0+(?=\d)|\s*s(ec(onds?)?)?\.?$", "", str(value))
-        if clock := _CLOCK.fullmatch(text):
-            values[line] = 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
-        elif not isinstance(number := typed(pa.array([text]))[0].as_py(), str):
-            values[line] = number
-        else:
+        try:
+            values[line] = _length_s(plain(value), unit_s)
+        except ValueError:
             raise IctalError(
                 f"{where}, row {line}: {column.name} is {value!r}, which is not clearly a number of seconds. "
                 "Write seconds from the recording's start, such as 1250 or 70.5."
-            )
+            ) from None
     return pd.Series(values, index=column.index, dtype=float)
+
+
+def _length_s(text: str, unit_s: float) -> float:
+    if parts := _CLOCK.fullmatch(text) or _UNITS.fullmatch(text):
+        hours, minutes, last = (part or "0" for part in parts.groups())
+        return 3600 * _number(hours) + 60 * _number(minutes) + _number(last)
+    return _number(text) * unit_s
+
+
+@lru_cache(maxsize=4096)
+def _number(text: str) -> float:
+    if re.fullmatch(r"-?\d+([.,]\d\d?|\.\d+)?", text):
+        return float(text.replace(",", "."))
+    number = typed(pa.array([text]))[0].as_py()
+    if isinstance(number, str):
+        raise ValueError(text)
+    return float("nan" if number is None else number)
 
 
 def datetimes(column: pd.Series, where: str) -> pd.Series:
     """Dates with times, without a zone. Day and month are told apart by the whole column, or not guessed."""
-    texts = column.dropna().astype(str).str.replace(r"(?<=\d[ T])(\d\d?)\.(\d\d)\.(\d\d)$", r"\1:\2:\3", regex=True)
+    texts = column.dropna().map(plain).astype(str)
     ends = texts.str.extract(r"^(\d\d?)([/. -])(\d\d?)\2\d\d").dropna()
     first, second = ends[0].astype(int), ends[2].astype(int)
     day_first = bool((first > 12).any() or (ends[1] == ".").any())
@@ -142,20 +178,29 @@ def datetimes(column: pd.Series, where: str) -> pd.Series:
         )
     zone, values = None, {}
     for line, text in texts.items():
-        moment = _moment(text, day_first and line in ends.index)
-        if moment is None:
+        if (found := moment(text, day_first)) is None:
             raise IctalError(
-                f"{where}, row {line}: {column.name} is {text!r}, which is not a date and time. "
+                f"{where}, row {line}: {column.name} is {column[line]!r}, which is not a date and time. "
                 "Write it as 2024-03-01 14:30:00, or leave it empty to use the file's own."
             )
-        zone = zone or moment.tzinfo  # one zone for all, so that a change of clocks leaves no jump
-        values[line] = moment.tz_convert(zone).tz_localize(None) if moment.tzinfo else moment
+        zone = zone or found.tzinfo  # one zone for all, so that a change of clocks leaves no jump
+        values[line] = found.tz_convert(zone).tz_localize(None) if found.tzinfo else found
     return pd.Series(values, index=column.index, dtype="datetime64[us]")
 
 
-def _moment(text: str, day_first: bool) -> pd.Timestamp | None:
-    if not re.search(r"\d+[/. -]+\w+[/., -]+\d|^\d{8}|^[^\W\d]+\.? \d+\w*,? \d{4}", text):
-        return None  # a time alone would be given today's date
-    with warnings.catch_warnings(action="ignore"):  # of a format that it had to infer
-        moment = pd.to_datetime(text, dayfirst=day_first, errors="coerce", format="mixed")
-    return None if pd.isna(moment) else moment
+def is_date(text: str) -> bool:
+    """Whether a ``plain`` cell looks like a date. A time alone does not, and would be given today's."""
+    return len(text) < 80 and bool(_DATE.search(text))
+
+
+@lru_cache(maxsize=4096)
+def moment(text: str, day_first: bool) -> pd.Timestamp | None:
+    """The date and time in a ``plain`` cell. ``day_first`` counts only where the text leaves it open."""
+    if not (is_date(text) or re.fullmatch(r"\d{8}(\d{4}|\d{6})?|\d+[. ]+\d+[. ]+\d+( .{4,12})?", text)):
+        return None
+    text = re.sub(r"(?<=\d[ t])(\d\d?)\.(\d\d)\.(\d\d)$", r"\1:\2:\3", text).upper()
+    day_first = (day_first and not re.match(r"\d{4}", text)) or bool(re.match(r"\d\d?\.", text))
+    with warnings.catch_warnings(action="ignore"), suppress(ValueError, OverflowError):
+        found = pd.to_datetime(text, dayfirst=True, format="mixed") if day_first else pd.Timestamp(text)
+        return found if 1700 < found.year < 2260 else None
+    return None

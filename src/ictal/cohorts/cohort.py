@@ -21,7 +21,8 @@ class Cohort:
     ``recordings``, ``seizures``, ``doubtful`` and ``lines`` (the row's number in the user's file) are aligned
     with the rows. A recording's seizures are None if it was not annotated, and empty if it has none. Its
     ``doubtful`` spans may or may not be seizures, and belong to neither class. ``anonymous`` cohorts have no
-    patient ids; in ``presegmented`` ones each file is one sample.
+    patient ids; in ``presegmented`` ones each file is one sample. ``notes`` has each distinct text, its reading and
+    its count. It can hold names, and is for the screen only.
     """
 
     source: str
@@ -34,6 +35,7 @@ class Cohort:
     anonymous: bool = False
     presegmented: bool = False
     doubtful: tuple[Seizures, ...] | None = field(default=None, repr=False)
+    notes: tuple[tuple[str, str, int], ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         if self.recordings is not None and self.doubtful is None:

@@ -1,9 +1,13 @@
 """The reserved columns of a cohort's table, brought to one spelling and one type."""
 
+import re
+from collections import defaultdict
+
 import pandas as pd
 
 from ictal.cohorts import cells
-from ictal.errors import IctalError
+from ictal.errors import IctalError, listed
+from ictal.findings import Finding
 from ictal.settings.reading import ReadingSettings
 
 RESERVED = ("path", "patient", "label", "start", "state", "split", "site", "text", "block")
@@ -12,6 +16,7 @@ _SPLITS = dict.fromkeys(("train", "training", "dev", "val", "valid", "validation
     ("test", "testing", "eval", "evaluation", "holdout"), "test"
 )
 _STATES = dict.fromkeys(("awake", "waking", "wakefulness"), "wake") | {"asleep": "sleep"}
+_PUNCTUATION = re.compile(r"""(?<!\d)[.,/](?!\d)|[.,]$|(?<=[^\W\d])[-–](?=[^\W\d])|[\s;:!?'"’“”*_()\[\]。、]""")
 
 
 def has_no_ids(settings: ReadingSettings) -> bool:
@@ -46,8 +51,21 @@ def standardised(table: pd.DataFrame, where: str, settings: ReadingSettings) -> 
     return table
 
 
+def similar_labels(table: pd.DataFrame, settings: ReadingSettings) -> list[Finding]:
+    """A caution for classes like ``control`` and ``control.``. Signs, as in ``MRI-`` and ``1.5``, do count."""
+    findings = []
+    for column in filter(None, (cells.find_column(table, name) for name in settings.label or ("label",))):
+        spellings = defaultdict(list)
+        for label in table[column].dropna().unique():
+            spellings[_PUNCTUATION.sub("", cells.plain(label))].append(repr(label))
+        if alike := [" and ".join(labels) for labels in spellings.values() if len(labels) > 1]:
+            message = f"In {column}, {listed(alike, 4)} differ only in punctuation, and count as different classes."
+            findings.append(Finding("similar_labels", f"{message} If they are one, spell them alike.", serious=True))
+    return findings
+
+
 def _splits(column: pd.Series, where: str) -> pd.Series:
-    splits = column.map(lambda split: _SPLITS.get(cells.key(split)), "ignore")
+    splits = column.map(lambda split: _SPLITS.get(cells.key(split).rstrip(".")), "ignore")
     if (unknown := column.notna() & splits.isna()).any():
         line = unknown.idxmax()
         raise IctalError(f"{where}, row {line}: split is {column[line]!r}. Write train or test, or rename the column.")

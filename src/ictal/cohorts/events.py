@@ -1,150 +1,130 @@
-"""Seizures from notes in a recording, and from the events files of BIDS, SzCORE and TUSZ."""
+"""Tables of events: the user's list of seizures, and the events files of BIDS, SzCORE and TUSZ."""
 
-import os
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from datetime import datetime
-from functools import lru_cache
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import pandas as pd
 
 from ictal.cohorts import cells
-from ictal.cohorts.cohort import Seizures
+from ictal.cohorts.marks import CERTAIN, NOMINAL_S, TIMELESS, Labels, Mark, labels_of
+from ictal.cohorts.notes import Reading, Vocabulary, words_of
 from ictal.cohorts.tables import read_numbered
-from ictal.eeg import Annotation, Repair
-from ictal.errors import IctalError, listed
+from ictal.cohorts.times import Clock, spans, time_columns
+from ictal.errors import IctalError
 
-SEIZURE_WORDS = (
-    *("seizure", "seizures", "seiz", "sz", "szr", "ictal", "convulsion"),
-    *("crisi", "crise", "crisis", "anfall", "aanval"),
-)
-_CLOSE_S = 120
-LONGEST_S = 6 * 3600  # an end marker later than this belongs to some other seizure
-_NEGATION = re.compile(
-    r"\b(no|not|non(?! (convuls|motor|clinic|lateral|locali|lesion))|never|without|false|negative|"
-    r"nessuna|senza|assenza di|sin|sans|pas|keine?|geen)\b"
-)
-_DENIED_AFTER = re.compile(r" (free|none|no|not (seen|confirmed)|ruled out|excluded)$| free\b")
-_NOT_EPILEPTIC = re.compile(r"\b(pnes|psychogenic|psicogen[ae]|pseudo|non ?epile[pt]tic[ao]?|dissociative)\b")
-_OTHER_TIME = re.compile(r"\b(pre|post|inter|peri|anti|before|after|since|history|prima|dopo)\b")
-_ABOUT = re.compile(r" (detect|probab|precaution|medic|drug|threshold)")
-_START = re.compile(r"\b(start|starts|started|onset|begin|begins|beginn|inizio|esordio|inicio|d[ée]but)\b")
-_END = re.compile(r"\b(end|ends|ended|offset|stop|stops|stopped|fine|termine|fin|ende|einde)\b|\b(off|over)$")
+BACKGROUND = "bckg"
+_TYPE = re.compile(r"(?!file|record|epilepsy|mri).*type|label|event|description|annotation|class|category|certainty")
+_NO_TYPE = re.compile(r".*(path|file|patient|channel|electrode|montage|date|recording).*")
+_REMARKS = re.compile(r"(comment|note|remark)s?")
+_FLAGS = dict.fromkeys(("1", "yes", "true"), "seizure") | dict.fromkeys(("0", "no", "false"), BACKGROUND)
+_ORDER = (*CERTAIN, Reading.END, Reading.MAYBE_START, Reading.MAYBE_END, Reading.DOUBTFUL, Reading.DETECTED)
+_AGAINST = (Reading.DOUBTFUL, Reading.DETECTED, Reading.NONE)
+Types = dict[int, tuple[str, Reading]]  # each row's text and its reading, by row number
 
 
 @dataclass(frozen=True)
 class Events:
     """What an events file says. ``reviewed`` is true if it marks background, as SzCORE and TUSZ files do."""
 
-    seizures: Seizures
-    duration_s: float | None = None
-    start: datetime | None = None
-    reviewed: bool = False
+    labels: Labels
+    start: pd.Timestamp | None
+    reviewed: bool
 
 
-def _words(text: str) -> str:
-    """'SzOnset_2' is 'sz onset 2'."""
-    return " ".join(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))).casefold()
+def read_events(path: Path, vocabulary: Vocabulary, clock: Clock) -> Events:
+    """Read one recording's ``events.tsv``, ``.csv_bi`` or ``.csv``."""
+    table = read_numbered(path)
+    types, start = row_types(table, vocabulary), stated_start(table)
+    reviewed = path.suffix == ".csv_bi" or bool(cells.find_column(table, "recordingDuration"))
+    reviewed |= any(cells.key(text) == BACKGROUND for text, _ in types.values())
+    clocks = dict.fromkeys(table.index, clock._replace(start=clock.start or start))
+    marks = marks_in(table, str(path), types, clocks)
+    return Events(labels_of(marks.values(), 0 if reviewed else NOMINAL_S), start, reviewed)
 
 
-@lru_cache(maxsize=4096)
-def meaning(text: str, words: tuple[str, ...]) -> str | None:
-    """What a note says of a seizure: "start", "end", "seizure", "none" (a denial), or None for nothing."""
-    whole = _words(text)
-    known = "|".join(re.escape(_words(word)) for word in words)
-    pattern = re.compile(rf"\b(?:{known})(?=(?:start|onset|end|offset|stop)?\b)")
-    if not (word := pattern.search(whole)):
-        return None
-    # A negation counts only ahead of the word, in its clause: "seizure with no movement" is a seizure.
-    clauses = (pattern.split(_words(clause)) for clause in re.split(r"[,;:(]|[.-]\s", text))
-    before, after = next((parts[0] for parts in clauses if len(parts) > 1), ""), whole[word.end() :]
-    if _NEGATION.search(before) or _DENIED_AFTER.match(after) or _NOT_EPILEPTIC.search(whole):
-        return "none"
-    if _OTHER_TIME.search(before) or _ABOUT.match(after):
-        return None
-    rest = f"{whole[: word.start()]} {after}"
-    return "start" if _START.search(rest) else "end" if _END.search(rest) else "seizure"
+def stated_start(table: pd.DataFrame) -> pd.Timestamp | None:
+    """SzCORE's ``dateTime``. The events do not depend on it, so one that cannot be read is unknown."""
+    if name := cells.find_column(table, "dateTime"):
+        with suppress(IctalError):
+            return next(iter(cells.datetimes(table[name][:1], "").dropna()), None)
+    return None
 
 
-def seizures_in(
-    annotations: Iterable[Annotation], words: Sequence[str] | None = None
-) -> tuple[Seizures | None, list[Repair]]:
-    """The seizures that notes mark, or None if no note speaks of one; and what had to be assumed."""
-    known = tuple(words or SEIZURE_WORDS)
-    found: list[tuple[float, float]] = []
-    opened: list[tuple[float, float]] = []  # markers still waiting for their end
-    orphans, spoken = [], False
-    for onset, length, text in sorted(annotations):
-        kind = meaning(text, known)
-        spoken |= kind is not None
-        if kind == "end" or (opened and _END.fullmatch(_words(text))):
-            if opened and onset - opened[-1][0] <= LONGEST_S:
-                # Onsets close together, such as the electrical and the clinical one, share an end.
-                first = next(start for start, _ in opened if opened[-1][0] - start <= _CLOSE_S)
-                found += [*opened, (first, onset)]
-                opened.clear()
-            elif not (found and onset <= found[-1][1] + _CLOSE_S):
-                orphans.append(f"{onset:g}")
-        elif kind in ("start", "seizure"):
-            # Review software gives a mere marker a length of up to a second.
-            (found if length > 1 else opened).append((onset, onset + length))
-    seizures = united([*found, *opened])
-    sentence = f"Ignored the end of a seizure whose start is not marked, at {listed(orphans)} s."
-    repairs = [Repair("no_start", sentence)] if orphans else []
-    return seizures if spoken and (seizures or not orphans) else None, repairs
+def marks_in(table: pd.DataFrame, where: str, types: Types, clocks: Mapping[int, Clock]) -> dict[int, Mark]:
+    """A mark for each row, but for seizures without an onset. Only the times that matter are read."""
+    times = spans(table.loc[[line for line, (_, reading) in types.items() if reading not in TIMELESS]], where, clocks)
+    return {
+        line: Mark(*times.get(line, (0, 0)), reading, text)
+        for line, (text, reading) in types.items()
+        if line in times or reading in TIMELESS
+    }
 
 
-def united(seizures: Iterable[tuple[float, float]]) -> Seizures:
-    """In order, with those that overlap made one."""
-    merged: list[tuple[float, float]] = []
-    for start, end in sorted(seizures):
-        if merged and (start < merged[-1][1] or start == merged[-1][0] or end == merged[-1][1]):
-            merged[-1] = (merged[-1][0], max(merged[-1][1], float(end)))
-        else:
-            merged.append((float(start), float(end)))
-    return tuple(merged)
+def row_types(table: pd.DataFrame, vocabulary: Vocabulary, listed: bool = False, untyped: bool = False) -> Types:
+    """What each row is, by the columns that give its type, whatever their names and places.
 
-
-def spans(table: pd.DataFrame, where: str) -> tuple[pd.Series, pd.Series]:
-    """Each row's onset and duration in seconds, from ``onset`` with ``duration`` or ``end``."""
-
-    def column(*names: str) -> pd.Series | None:
-        spellings = [name + unit for name in names for unit in ("", "s", "(s)", "[s]", "sec", "seconds")]
-        found = cells.find_column(table, *spellings)
-        return cells.seconds(table[found], where) if found else None
-
-    onset, duration = column("onset", "start_time"), column("duration")
-    end = column("end", "offset", "stop_time") if duration is None else None
-    if onset is None or (duration is None and end is None):
-        raise IctalError(f"{where} needs the columns onset and duration, in seconds. It has {listed(table.columns)}.")
-    duration = end - onset if duration is None else duration
-    if (bad := (duration < 0) | (onset.abs() > 1e9) | (duration > 1e9) | (onset.isna() & (duration > 0))).any():
-        line = bad.idxmax()
-        raise IctalError(
-            f"{where}, row {line}: the onset is {onset[line]:g} and the duration {duration[line]:g}. "
-            "Give the seconds from the recording's start, and a duration of 0 or more."
+    In a table that is ``listed`` as seizures, a row is one unless its type says otherwise. With ``untyped``, so is
+    each row of a table without types.
+    """
+    if vocabulary.words:  # the formats' own codes
+        vocabulary = replace(vocabulary, words=(*vocabulary.words, "sz", "seiz"))
+    columns = _type_columns(table, vocabulary, listed)
+    if not columns:
+        return dict.fromkeys(table.index, ("", Reading.SEIZURE if listed or untyped else Reading.UNCLEAR))
+    rows = list(zip(*columns, strict=True))
+    known = {texts: _row_type(texts, vocabulary, listed) for texts in set(rows)}
+    if listed:
+        # Where the column only tells one kind of seizure from another, a kind that Ictal does not know is a seizure.
+        sorts = any(
+            own in (Reading.NONE, Reading.NOTHING) or vocabulary.read(text) in CERTAIN for text, own in known.values()
         )
-    return onset, duration
+        unknown = Reading.DOUBTFUL if sorts else Reading.SEIZURE
+        known |= {texts: (text, unknown) for texts, (text, reading) in known.items() if reading is Reading.UNCLEAR}
+    types = {line: known[texts] for line, texts in zip(table.index, rows, strict=True)}
+    vocabulary.seen.update(types.values())
+    return types
 
 
-def read_events(path: str | os.PathLike[str], words: Sequence[str] | None = None, untyped: str = "sz") -> Events:
-    """Read a BIDS or SzCORE ``events.tsv``, or a TUSZ ``.csv_bi``. Without a type column, rows are ``untyped``."""
-    return events_in(read_numbered(path), str(path), words, untyped)
+def _row_type(texts: tuple[str, ...], vocabulary: Vocabulary, listed: bool) -> tuple[str, Reading]:
+    """The cell that says most decides. A seizure that another cell doubts or denies is doubtful."""
+    read = [(text, vocabulary.read(text, listed)) for text in texts if text]
+    if not read:
+        return "", Reading.SEIZURE if listed else Reading.UNCLEAR
+    order = (*_ORDER, Reading.NONE, Reading.NOTHING, Reading.UNCLEAR)
+    text, reading = min(read, key=lambda one: order.index(one[1]))
+    if reading in CERTAIN:
+        for other, own in read:
+            against = vocabulary.read(other, True) in _AGAINST and other != text
+            if against or cells.key(other) == BACKGROUND or (listed and own is Reading.NOTHING):
+                return f"{text} | {other}", Reading.DOUBTFUL
+    return text, reading
 
 
-def events_in(table: pd.DataFrame, where: str, words: Sequence[str] | None = None, untyped: str = "sz") -> Events:
-    """The events of one recording, from rows indexed by their numbers in the file ``where``."""
-    onset, duration = spans(table, where)
-    kind = cells.find_column(table, "eventType", "trial_type", "label", "type", "description", "value")
-    texts = (table[kind].map(cells.as_text) if kind else pd.Series(untyped, table.index)).astype(str)
-    if cells.key(kind) == "eventtype":  # SzCORE's subtypes all begin so, and are never markers
-        texts = texts.mask(texts.str.lower().str.startswith("sz"), "sz")
-    rows = zip(onset, duration.fillna(0), texts, strict=True)
-    notes = [Annotation(*row) for row in rows if pd.notna(row[0])]
-    seizures, _ = seizures_in(notes, (*(words or SEIZURE_WORDS), "sz", "seiz"))
-    length, date = (cells.find_column(table, name) for name in ("recordingDuration", "dateTime"))
-    lengths = cells.seconds(table[length], where).dropna().tolist() if length else []
-    dates = cells.datetimes(table[date][:1], where).dropna().tolist() if date else []
-    reviewed = bool(length) or any(cells.key(text) == "bckg" for text in texts)
-    return Events(seizures or (), next(iter(lengths), None), next(iter(dates), None), reviewed)
+def _type_columns(table: pd.DataFrame, vocabulary: Vocabulary, listed: bool) -> list[list[str]]:
+    """The cells of the columns that are named like a type, or that speak of seizures or of background."""
+    times, columns = time_columns(table), []
+    for name in table.columns:
+        key, named = cells.key(name), bool(_TYPE.fullmatch(cells.key(name)))
+        if name in times or (not named and (_NO_TYPE.fullmatch(key) or (listed and _REMARKS.fullmatch(key)))):
+            continue
+        texts = list(map(cells.as_text, table[name].tolist()))
+        distinct = set(texts) - {""}
+        asks = key == "label" or vocabulary.read(" ".join(words_of(name))) is Reading.SEIZURE
+        if asks and distinct and set(map(cells.key, distinct)) <= set(_FLAGS) and re.fullmatch(r"(is)?\w{2,7}\??", key):
+            columns.append([_FLAGS.get(cells.key(text), "") for text in texts])
+        elif key == "eventtype":  # SzCORE's subtypes all begin so, and are never markers
+            columns.append(
+                ["sz" if re.fullmatch(r"sz[_-](foc|gen|uo|umu|unk)[\w-]*", text) else text for text in texts]
+            )
+        elif named or any(_speaks(text, vocabulary) for text in distinct):
+            columns.append(texts)
+    return columns
+
+
+def _speaks(text: str, vocabulary: Vocabulary) -> bool:
+    if not any(map(str.isalpha, text)):
+        return cells.plain(text) in vocabulary.given
+    return vocabulary.read(text) not in (Reading.UNCLEAR, Reading.NOTHING) or cells.key(text) == BACKGROUND

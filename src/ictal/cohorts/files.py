@@ -43,6 +43,12 @@ def plain_path(text: str) -> str:
     return str(PurePosixPath(text.strip("\"' ").replace("\\", "/")))
 
 
+def shown(path: str) -> str:
+    """A path as a finding gives it. Reports are passed on, so of an absolute one that is the file's name."""
+    text = plain_path(path)
+    return text.rpartition("/")[2] if re.match(r"[/~]|[A-Za-z]:/", text) else text
+
+
 class Finder:
     """Finds the file that a path in a table means, as Windows and macOS would: whatever its letter case."""
 
@@ -88,7 +94,7 @@ def assemble(where: str, layout: str, root: Path, table: pd.DataFrame, settings:
     findings = []
     if (blank := table["path"].isna()).any():
         rows = listed(table.index[blank])
-        findings.append(Finding("excluded", f"{where}: left out for having no path: row {rows}."))
+        findings.append(Finding("excluded", f"{shown(where)}: left out for having no path: row {rows}."))
         table = table[~blank]
     find = Finder(root)
     table = table.assign(path=table["path"].map(find.local))
@@ -97,12 +103,15 @@ def assemble(where: str, layout: str, root: Path, table: pd.DataFrame, settings:
     recordings, absent, failures = {}, [], []
     for line, name in track(table["path"].items(), "Reading headers" if len(table) > 200 else None, len(table)):
         if not os.path.exists(files[line]):  # noqa: PTH110 (Path's raises for a name that is too long)
-            absent.append(name)
+            absent.append(shown(name))
             continue
         try:
             recordings[line] = eeg.read(files[line])
         except IctalError as error:
-            failures.append((name, str(error).replace(str(files[line]), name)))
+            message = str(error).replace(str(files[line]), shown(name))
+            for folder in (files[line].parent.resolve(), files[line].parent):  # before the names of companion files
+                message = message.replace(f"{folder}{os.sep}", "")
+            failures.append((shown(name), message))
     findings += repeats + _exclusions(absent, failures)
     if not recordings:
         causes = " ".join(finding.message for finding in findings[:3]) or "It lists no file."
@@ -145,7 +154,7 @@ def _without_repeats(where: str, table: pd.DataFrame, files: pd.Series) -> tuple
             f"{where}, rows {first} and {line}: {table['path'][line]} is listed twice, with different values. "
             "Keep one row for each recording."
         )
-    message = f"{where} repeats the row of {listed(table['path'][repeated])}; each was read once."
+    message = f"{shown(where)} repeats the row of {listed(map(shown, table['path'][repeated]))}; each was read once."
     return table[~repeated], [Finding("repaired", message)] if repeated.any() else []
 
 

@@ -1,23 +1,38 @@
-"""A text file or a workbook as a grid of text cells, before anything is made of them."""
+"""A text file as a grid of text cells, before anything is made of them."""
 
 import csv
 import io
+import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import dropwhile, islice, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
-from ictal.cohorts.cells import as_text, key
+from ictal.cohorts.cells import key
 from ictal.errors import IctalError
 
-HEADERS = {"path", "patient", "label", "text", "onset", "duration", "participantid"}
+HEADERS = {"path", "patient", "label", "text", "onset", "duration", "participantid", "reading"}
 TOP_ROWS = 40  # where titles end and the header is looked for
 _ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "windows-1252")
-Grid = list[pa.Array]  # columns; cell i is the file's row i + 1
+_PREAMBLE = re.compile(r"(?:(?:#(?: *\w+ *=[^\r\n]*)?|```\w*)\r?\n)+")  # TUSZ's comments, or a chat's code fence
+MOST_COLUMNS = 30_000
+
+
+class Grid(NamedTuple):
+    """Columns of text, and the number that a spreadsheet shows beside each row."""
+
+    columns: list[pa.Array]
+    lines: np.ndarray
+    separator: str = ""
+
+    def top(self) -> list[tuple[str, ...]]:
+        cells = (map(str.strip, column[: 2 * TOP_ROWS].to_pylist()) for column in self.columns)
+        return list(zip(*cells, strict=True))
 
 
 def read_text(path: Path) -> str:
@@ -31,14 +46,25 @@ def read_text(path: Path) -> str:
     return text
 
 
-def text_grid(path: Path) -> tuple[Grid, str]:
-    """The cells and the separator between them."""
+def check_size(path: Path, cells: int) -> None:
+    """Refuse a table that would take far more memory than its file's size suggests."""
+    if cells > 3 * 10**6 + 2 * path.stat().st_size:
+        raise IctalError(
+            f"{path} spans about {cells:,} cells, nearly all empty or the same. Remove what lies outside the table, "
+            "and save it as CSV."
+        )
+
+
+def text_grid(path: Path) -> Grid:
     from pyarrow import csv as arrow_csv
 
     text = read_text(path).rstrip("\x1a")
+    if top := _PREAMBLE.match(text):
+        text = "\n" * top[0].count("\n") + text[top.end() :].rstrip().removesuffix("```")
     separator = _separator(text[: 2**22])
     columns = [str(number) for number in range(len(next(iter(_reader(text[: 2**22], separator)), [])))]
-    if columns and text.count('"') % 2 == 0 and f'{separator} "' not in text:
+    regular = 1 < len(columns) <= MOST_COLUMNS and text.count("\n") * len(columns) <= 2 * len(text)
+    if regular and text.count('"') % 2 == 0 and f'{separator} "' not in text:
         # Arrow is ten times faster than the csv module, but takes only rows of equal length.
         with suppress(pa.ArrowInvalid):
             table = arrow_csv.read_csv(
@@ -47,35 +73,25 @@ def text_grid(path: Path) -> tuple[Grid, str]:
                 arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
                 arrow_csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.string())),
             )
-            return [column.combine_chunks() for column in table.columns], separator
-    return _grid(_rows(path, text, separator)), separator
+            cells = [column.combine_chunks() for column in table.columns]
+            return Grid(cells, np.arange(table.num_rows) + 1, separator)
+    return grid_of(path, _rows(path, text, separator))._replace(separator=separator)
 
 
-def sheets(path: Path) -> list[Grid]:
-    """The visible sheets of a workbook that hold anything."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-            merges = path.suffix.lower() != ".ods"
-            found = [_cells(book.get_sheet_by_name(name, load_merged_cells=merges), merges) for name in shown]
-    except CalamineError as error:
-        raise IctalError(f"{path} cannot be read as a workbook ({error}). Save it again, without a password.") from None
-    return [_grid(rows) for rows in found if rows]
-
-
-def _cells(sheet: Any, merges: bool) -> list[list[str]]:
-    """A cell merged down a column, such as a patient's id beside their files, counts in each of its rows."""
-    rows = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges if merges else ():
-        for row in rows[top + 1 : bottom + 1] if left == right and rows and left < len(rows[0]) else ():
-            row[left] = rows[top][left]
-    return rows
-
-
-def _grid(rows: Sequence[Sequence[str]]) -> Grid:
-    return [pa.array(column, pa.string()) for column in zip_longest(*rows, fillvalue="")]
+def grid_of(path: Path, rows: Iterable[tuple[int, list[str]]]) -> Grid:
+    """Numbered rows of any lengths, without the rows and the last columns that hold nothing."""
+    lines, kept = [], []
+    for line, row in rows:
+        while row and not row[-1].strip():
+            row.pop()
+        if row:
+            lines.append(line)
+            kept.append(row)
+    width = max(map(len, kept), default=0)
+    if width > MOST_COLUMNS:
+        raise IctalError(f"{path} has {width:,} columns, and a table may have {MOST_COLUMNS:,}. Save it as Parquet.")
+    check_size(path, width * len(kept))
+    return Grid([pa.array(column, pa.string()) for column in zip_longest(*kept, fillvalue="")], np.array(lines))
 
 
 def _reader(text: str, separator: str, strict: bool = False) -> Iterable[list[str]]:
@@ -83,15 +99,15 @@ def _reader(text: str, separator: str, strict: bool = False) -> Iterable[list[st
     return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _rows(path: Path, text: str, separator: str) -> list[list[str]]:
-    rows: list[list[str]] = []
+def _rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    line = 0
     try:
-        rows.extend(_reader(text, separator, strict=text.count('"') % 2 == 1))
+        for line, row in enumerate(_reader(text, separator, strict=text.count('"') % 2 == 1), 1):
+            yield line, row
     except csv.Error:
         raise IctalError(
-            f"{path}, row {len(rows) + 1}: a quotation mark opens a cell and none closes it. Remove or close it."
+            f"{path}, row {line + 1}: a quotation mark opens a cell and none closes it. Remove or close it."
         ) from None
-    return rows
 
 
 def _separator(text: str) -> str:

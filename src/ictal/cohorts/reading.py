@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,10 @@ import pandas as pd
 from ictal import eeg
 from ictal.cohorts import cells, files, places, seizures
 from ictal.cohorts.cohort import Cohort
-from ictal.cohorts.columns import has_no_ids, standardised, text_columns
+from ictal.cohorts.columns import has_no_ids, similar_labels, standardised, text_columns
 from ictal.cohorts.layouts import FOLDER_LAYOUTS, LISTED_LAYOUTS, TABLE_LAYOUTS
-from ictal.cohorts.tables import TABLES, UNNAMED, read_numbered, tidy
+from ictal.cohorts.notes import Vocabulary, vocabulary
+from ictal.cohorts.tables import TABLES, UNNAMED, read_noted, read_table, tidy
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
 from ictal.settings.reading import ReadingSettings
@@ -24,22 +25,26 @@ _MOST_REPAIRS = 20
 
 def read_cohort(source: Any, settings: ReadingSettings) -> Cohort:
     """Read a folder, a table, a DataFrame or one recording (a path, a ``Recording`` or an MNE ``Raw``)."""
+    folder = None  # where a list of seizures is looked for
     if isinstance(source, pd.DataFrame):
         cohort = _from_table("the DataFrame", None, tidy(source, "The DataFrame", text_columns(settings)), settings)
     elif not isinstance(source, str | os.PathLike):
         cohort = _from_recording(eeg.read(source), settings)
     elif (path := Path(source).expanduser()).is_dir():
-        cohort = _from_folder(path, settings)
+        cohort, folder = _from_folder(path, settings), path
     elif not path.exists():
         raise IctalError(f"{source} does not exist. Give a folder, a table or a recording.")
     elif path.suffix.lower() in TABLES or (path.suffix.lower() == ".txt" and _has_words(path)):
-        cohort = _from_table(str(path), path.parent, read_numbered(path, text_columns(settings)), settings)
+        cohort, folder = _from_table_file(path, settings), path.parent
     else:
         cohort = replace(_from_file(path, settings), source=str(path))
+    cohort = cohort.noting(*similar_labels(cohort.table, settings))
     if cohort.recordings is None:
         return cohort
-    cohort = seizures.completed(cohort, settings)
-    return cohort.noting(*_repairs(cohort))
+    words = vocabulary(settings)
+    cohort = seizures.completed(_with_list(cohort, folder, words) if folder else cohort, words)
+    named = replace(cohort, table=cohort.table.assign(path=cohort.table["path"].map(files.shown)))
+    return cohort.noting(*_repairs(named))
 
 
 def _has_words(path: Path) -> bool:
@@ -67,43 +72,70 @@ def _from_file(path: Path, settings: ReadingSettings) -> Cohort:
 
 
 def _from_folder(folder: Path, settings: ReadingSettings) -> Cohort:
-    if table := _named(folder, places.COHORT):
-        return _from_table(str(table), folder, read_numbered(table, text_columns(settings)), settings)
+    tables, findings = _named(folder, places.COHORT)
+    if tables:
+        message = f"{tables[0].name} was read, and not {listed(table.name for table in tables[1:])}, which differs."
+        if any(not _same(tables[0], other) for other in tables[1:]):
+            findings.append(Finding("excluded", f"{message} Keep only the current one.", serious=True))
+        return _from_table_file(tables[0], settings).noting(*findings)
     found = files.walk(folder)
     for layout in FOLDER_LAYOUTS:
         if cohort := layout(folder, found, settings):
             return cohort
     if paths := [name for name in found if eeg.is_recording(folder / name)]:
         listing = pd.DataFrame({"path": paths}, index=range(1, len(paths) + 1))
-        return _with_list(files.assemble(str(folder), "folder", folder, listing, settings), folder)
-    tables = [name for name in found if Path(name).suffix.lower() in TABLES and "/" not in name]
-    if len(tables) == 1:
-        return read_cohort(folder / tables[0], settings)
-    if tables:
-        raise IctalError(f"{folder} holds several tables ({listed(tables)}). Give the one to read.")
+        return files.assemble(str(folder), "folder", folder, listing, settings)
+    names = [name for name in found if Path(name).suffix.lower() in TABLES and "/" not in name]
+    if len(names) == 1:
+        return _from_table_file(folder / names[0], settings)
+    if names:
+        raise IctalError(f"{folder} holds several tables ({listed(names)}). Give the one to read.")
     raise IctalError(f"{folder} holds no recording and no table. Give the folder with the EDF files or cohort.csv.")
 
 
-def _named(folder: Path, stem: str) -> Path | None:
-    """The table in ``folder`` with this name, in any format."""
-    found = [path for path in places.tables_like(folder, stem) if path.stem.casefold() == stem]
+def _named(folder: Path, stem: str) -> tuple[list[Path], list[Finding]]:
+    """The tables in ``folder`` with this name, a CSV first; and a word on those named like ``seizures_new.csv``."""
+    like = places.tables_like(folder, stem)
+    found = [path for path in like if path.stem.casefold() == stem]
+    found.sort(key=lambda path: path.suffix.lower() != ".csv")
     # A workbook and the CSV saved from it often lie side by side.
-    found = [path for path in found if path.suffix.lower() == ".csv"] or found
-    if len(found) > 1:
+    if len(found) > 1 and found[0].suffix.lower() != ".csv":
         raise IctalError(f"{folder} holds {listed(path.name for path in found)}. Keep only one of them there.")
-    return next(iter(found), None)
+    others = [path.name for path in like if path not in found and path.suffix.lower() in TABLES]
+    message = f"Passed over {listed(others)}: only a table that is called {stem} is read."
+    return found, [Finding("excluded", message)] if others else []
 
 
-def _with_list(cohort: Cohort, folder: Path | None) -> Cohort:
-    table = _named(folder, places.SEIZURES) if folder else None
-    return seizures.from_table(cohort, table) if table else cohort
+def _same(first: Path, second: Path) -> bool:
+    try:
+        one, other = (read_table(path).map(cells.as_text) for path in (first, second))
+    except IctalError:
+        return False
+    return bool(one.equals(other))
+
+
+def _with_list(cohort: Cohort, folder: Path, words: Vocabulary) -> Cohort:
+    tables, findings = _named(folder, places.SEIZURES)
+    if not tables:
+        return cohort.noting(*findings)
+    result = seizures.from_table(cohort, tables[0], words)
+    for table in tables[1:]:
+        other = seizures.from_table(cohort, table, replace(words, seen=Counter()))
+        if (other.seizures, other.doubtful) != (result.seizures, result.doubtful):
+            raise IctalError(f"{tables[0]} and {table.name} list different seizures. Keep only the current one there.")
+    return result.noting(*findings)
+
+
+def _from_table_file(path: Path, settings: ReadingSettings) -> Cohort:
+    table, findings = read_noted(path, text_columns(settings))
+    return _from_table(str(path), path.parent, table, settings).noting(*findings)
 
 
 def _from_table(where: str, folder: Path | None, table: pd.DataFrame, settings: ReadingSettings) -> Cohort:
     if table.empty:
         raise IctalError(f"{where} has no row below its header. Add one for each recording or sample.")
     if cells.find_column(table, "path"):
-        return _with_list(files.assemble(where, "cohort", folder or Path(), table, settings), folder)
+        return files.assemble(where, "cohort", folder or Path(), table, settings)
     if folder and cells.find_column(table, "recordname") and Path(where).name == "Labels.csv":
         return _from_folder(folder, settings)
     layout, anonymous, findings = "table", has_no_ids(settings), []
@@ -113,7 +145,8 @@ def _from_table(where: str, folder: Path | None, table: pd.DataFrame, settings: 
     if unnamed := [name for name in table.columns if name.startswith(UNNAMED)]:
         # Row numbers, as pandas and R save them, would tell a model the class of a sorted table.
         table = table.drop(columns=unnamed)
-        findings.append(Finding("excluded", f"{where}: left out {counted(len(unnamed), 'column')} without a name."))
+        message = f"{files.shown(where)}: left out {counted(len(unnamed), 'column')} without a name."
+        findings.append(Finding("excluded", message))
     table = standardised(table, where, settings)
     if "block" not in table and (source := cells.find_column(table, "recording")):
         table = table.assign(block=table[source])

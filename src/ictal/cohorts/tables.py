@@ -1,6 +1,7 @@
 """The one reader and the one writer of users' tables: CSV, TSV, workbooks and Parquet."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
@@ -13,14 +14,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ictal.cohorts import cells, grids
+from ictal.cohorts.workbooks import WORKBOOKS, sheets
 from ictal.errors import IctalError, listed
 from ictal.files import replacing
+from ictal.findings import Finding
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLES = (".csv", ".tsv", *WORKBOOKS, ".parquet")
 MOST_BYTES = 2 * 10**9
 UNNAMED = "Unnamed: "
 _IDS = ("path", "patient")
+EVERY = ("*",)  # as ``text``: no column is made numbers
+_NUMBER = re.compile(r"[-−+]?[.,]?\d|[-–—]$")
+_NO_UNIT = re.compile(r"(?i)[(\[].*[)\]]|[-–—]|id|text")  # over a column of text
+_UNIT = re.compile(
+    r"(?i)[(\[].*[)\]]|[-–—%]|years?|yrs?|months?|days?|h|hours?|min(utes)?|m?s|sec(ond)?s?|(hh?:)?mm?:ss|hh:mm|"
+    r"[yd]+[-/.]m+[-/.][yd]+.*|[uµμm]v([²2]|\^2)?(/hz)?|hz|db|[kmµ]?g(/\w+)?|[cm]m|a\.u\.|count|units?"
+)
+_TOTAL = re.compile(
+    r"(?i)(grand |sub-?)?(total\w{0,2}|totaal|totaux|sum|summe|somma|suma|gesamt\w*|mean|average|median|sd|media|"
+    r"moyenne|mittelwert|gemiddelde)\b[\W\dn]*"
+)
 _FORMULA = r"^(\s*[=+@-]|[\t\r])"
 
 
@@ -35,6 +48,13 @@ def read_table(path: str | os.PathLike[str], text: Iterable[str] = ()) -> pd.Dat
 
 def read_numbered(path: str | os.PathLike[str], text: Iterable[str] = ()) -> pd.DataFrame:
     """Like ``read_table``, indexed by the number that a spreadsheet shows beside each row."""
+    return read_noted(path, text, whole=True)[0]
+
+
+def read_noted(
+    path: str | os.PathLike[str], text: Iterable[str] = (), whole: bool = False
+) -> tuple[pd.DataFrame, list[Finding]]:
+    """``read_numbered``'s table, and what was passed over. With ``whole``, a second sheet like it is an error."""
     path = Path(path).expanduser()
     if not path.is_file():
         raise IctalError(f"{path} {'is not a file' if path.exists() else 'does not exist'}. Check the path.")
@@ -42,15 +62,44 @@ def read_numbered(path: str | os.PathLike[str], text: Iterable[str] = ()) -> pd.
         if (size := path.stat().st_size) > MOST_BYTES:
             raise IctalError(f"{path} holds {size / 1e9:.1f} GB, and a table may hold 2. Keep fewer rows or columns.")
         if path.suffix.lower() == ".parquet":
-            return tidy(pd.read_parquet(path, use_threads=False), str(path), text)
+            return _from_parquet(path, text), []
         if path.suffix.lower() in WORKBOOKS:
-            sheets = grids.sheets(path)
-            known = (sheet for sheet in sheets if any(map(_is_known_header, _top(sheet))))
-            return _frame(str(path), next(chain(known, sheets), []), text)
-        grid, separator = grids.text_grid(path)
-        return _frame(str(path), grid, text, separator)
+            return _from_workbook(path, text, whole)
+        return _frame(path, grids.text_grid(path), text)
     except (OSError, pa.ArrowException) as error:
         raise IctalError(f"{path} cannot be read as a table ({error}). Save it again.") from None
+
+
+def _from_parquet(path: Path, text: Iterable[str]) -> pd.DataFrame:
+    from pyarrow import parquet
+
+    about = parquet.read_metadata(path)
+    grids.check_size(path, about.num_rows * about.num_columns // 4)
+    return tidy(pd.read_parquet(path, use_threads=False), str(path), text)
+
+
+def _from_workbook(path: Path, text: Iterable[str], whole: bool) -> tuple[pd.DataFrame, list[Finding]]:
+    """The first sheet with our own column names, else the first with anything."""
+    found = sheets(path)
+    if not found:
+        raise IctalError(f"{path} is empty. Save the table again, with a header row.")
+    tops = {number: grid.top() for number, grid in found.items()}
+    first = next(chain((number for number, top in tops.items() if any(map(_is_known_header, top))), found))
+    headers = {number: set(map(cells.key, filter(None, top[_header_row(top)]))) for number, top in tops.items()}
+    others = [number for number in found if number != first]
+    alike = [
+        n for n in others if 2 * len(headers[n] & headers[first]) > len(headers[first]) and len(found[n].lines) > 1
+    ]
+    table, findings = _frame(path, found[first], text)
+    if alike:
+        remedy = "Put all the rows on one sheet, and hide or remove the others."
+        message = f"sheet {listed(alike)} has the columns of sheet {first}, and only one sheet is read. {remedy}"
+        if whole:
+            raise IctalError(f"{path}: {message}")
+        findings.append(Finding("excluded", f"{path.name}: {message}", serious=True))
+    if rest := [number for number in others if number not in alike]:
+        findings.append(Finding("excluded", f"{path.name}: read sheet {first}, and passed over sheet {listed(rest)}."))
+    return table, findings
 
 
 def tidy(frame: pd.DataFrame, where: str, text: Iterable[str] = ()) -> pd.DataFrame:
@@ -64,10 +113,6 @@ def tidy(frame: pd.DataFrame, where: str, text: Iterable[str] = ()) -> pd.DataFr
             written = pa.array([cells.as_text(value).strip() for value in frame[name].tolist()], pa.string())
             frame[name] = cells.typed(written, text=cells.key(name) in ids).to_pandas().set_axis(frame.index)
     return frame.dropna(how="all")
-
-
-def _top(grid: grids.Grid) -> list[tuple[str, ...]]:
-    return list(zip(*(map(str.strip, column[: 2 * grids.TOP_ROWS].to_pylist()) for column in grid), strict=True))
 
 
 def _is_known_header(row: Sequence[str]) -> bool:
@@ -92,18 +137,21 @@ def _header_row(top: list[tuple[str, ...]]) -> int:
     return candidates[0]
 
 
-def _frame(where: str, grid: grids.Grid, text: Iterable[str], separator: str = "") -> pd.DataFrame:
-    top = _top(grid)
+def _frame(path: Path, grid: grids.Grid, text: Iterable[str]) -> tuple[pd.DataFrame, list[Finding]]:
+    where, top, separator = str(path), grid.top(), grid.separator
     if not any(map(any, top[: grids.TOP_ROWS])):
         raise IctalError(f"{where} is empty. Save the table again, with a header row.")
     first = _header_row(top)
-    columns = [pc.utf8_trim_whitespace(column[first + 1 :]) for column in grid]
+    columns = [pc.utf8_trim_whitespace(column[first + 1 :]) for column in grid.columns]
     filled = np.array([pc.binary_length(column).to_numpy() > 0 for column in columns])
     wanted, repeated = filled.any(axis=0), np.ones(filled.shape[1], bool)
     for column, name in zip(columns[:4], top[first], strict=False):
         repeated &= pc.equal(column, name).to_numpy(zero_copy_only=False)
     wanted &= ~repeated | (len(columns) < 2)  # the header again, where two tables were pasted together
-    lines = np.flatnonzero(wanted) + first + 2
+    asides = _asides(top[first], columns, filled, np.flatnonzero(wanted))
+    wanted[list(asides)] = False
+    numbers = grid.lines[first + 1 :]
+    lines = numbers[wanted]
     last = max(number for number, name in enumerate(top[first]) if name)
     if separator and (beyond := filled[last + 1 :, wanted].any(axis=0)).any():
         raise IctalError(
@@ -116,10 +164,37 @@ def _frame(where: str, grid: grids.Grid, text: Iterable[str], separator: str = "
     decimal = cells.decimal_mark(pa.array([cell for row in top[first + 1 :] for cell in row[:64]], pa.string()))
     ids = set(map(cells.key, (*_IDS, *text)))
     typed = [
-        _typed(where, name, column, decimal if separator else None, separator, cells.key(name) in ids)
+        _typed(where, name, column, decimal if separator else None, separator, cells.key(name) in ids or text is EVERY)
         for name, column in zip(names, columns, strict=True)
     ]
-    return pa.table(typed, names).to_pandas(use_threads=False).set_axis(lines)
+    findings = [
+        Finding("excluded", f"{path.name}: passed over row {numbers[n]}, of {kind}.") for n, kind in asides.items()
+    ]
+    return pa.table(typed, names).to_pandas(use_threads=False).set_axis(lines), findings
+
+
+def _asides(header: Sequence[str], columns: list[pa.Array], filled: np.ndarray, rows: np.ndarray) -> dict[int, str]:
+    """Which of ``rows`` hold no sample: units right below the header, and totals at the end."""
+
+    def row(number: int) -> list[str]:
+        return [columns[place][number].as_py() for place in np.flatnonzero(filled[:, number])]
+
+    found = {}
+    if len(rows) > 1:
+        under = [columns[place][rows[1]].as_py() for place in np.flatnonzero(filled[:, rows[0]])]
+        pairs = list(zip(row(rows[0]), map(_NUMBER.match, under), strict=True))
+        if any(number for _, number in pairs) and all(
+            (_UNIT if number else _NO_UNIT).fullmatch(cell) for cell, number in pairs
+        ):
+            found[rows[0]] = "units"
+    for number in rows[:0:-1][:6]:
+        name, *values = row(number)
+        place = int(filled[:, number].argmax())
+        once = pc.sum(pc.equal(columns[place], name)).as_py() == 1 and cells.key(header[place]) != "label"
+        if not (_TOTAL.fullmatch(name) and once and values and all(map(_NUMBER.match, values))):
+            break
+        found[number] = "totals"
+    return found
 
 
 def _typed(where: str, name: str, column: pa.Array, decimal: str | None, separator: str, text: bool) -> pa.Array:

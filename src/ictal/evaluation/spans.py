@@ -37,3 +37,12 @@ def covered(spans: np.ndarray, by: np.ndarray) -> np.ndarray:
 def touches(spans: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Whether each span shares any time with the united spans ``others``."""
     return covered(spans, others) > TOUCHING_S
+
+
+def without(spans: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The parts of ``spans`` that lie outside the united spans ``others``. An instant in ``others`` cuts nothing."""
+    free = as_spans([-np.inf, *others[others[:, 1] > others[:, 0]].ravel(), np.inf])
+    firsts, lasts = free[:, 1].searchsorted(spans[:, 0], "right"), free[:, 0].searchsorted(spans[:, 1])
+    return as_spans(
+        [part for span, first, last in zip(spans, firsts, lasts, strict=True) for part in free[first:last].clip(*span)]
+    )

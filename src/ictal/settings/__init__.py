@@ -18,7 +18,7 @@ from ictal.settings.study import StudySettings
 G = TypeVar("G", bound=Group)
 
 # Settings that name files: relative to the TOML file that holds them, absolute once read.
-_PATHS = ("data", "test", "init", "notes", "tabpfn_weights", "abbreviations", "lemmas")
+_PATHS = ("data", "test", "init", "notes", "note_readings", "tabpfn_weights", "abbreviations", "lemmas")
 
 
 class Settings(

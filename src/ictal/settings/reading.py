@@ -15,3 +15,6 @@ class ReadingSettings(Group):
     seizure_words: Names | None = Field(
         None, description="Words that mark a seizure in annotations, in place of `seizure`, `sz`, `crisi`, ..."
     )
+    note_readings: str | None = Field(
+        None, description="A table of notes' texts and how to read each: see [your own data](data.md#notes)."
+    )

@@ -10,6 +10,7 @@ from ictal.cohorts.cohort import Cohort, Seizures
 from ictal.cohorts.grids import read_text
 from ictal.cohorts.layouts.common import DAY_S, EPOCH, clock_s, from_rows, next_time, unless_shared
 from ictal.errors import IctalError
+from ictal.findings import Finding
 from ictal.settings.reading import ReadingSettings
 
 SUMMARY = re.compile(r"((?:.*/)?)(chb\d\d)-summary\.txt")
@@ -21,6 +22,7 @@ _AGAIN, _FIRST, _LATER = "chb21", "chb01", pd.Timedelta(days=548)  # one person,
 class _Entry:
     start_s: float | None  # from midnight of the case's first day
     seizures: Seizures
+    conflict: str = ""  # with the clock times of the file listed before it
 
 
 def read(folder: Path, files: list[str], settings: ReadingSettings) -> Cohort | None:
@@ -45,24 +47,33 @@ def read(folder: Path, files: list[str], settings: ReadingSettings) -> Cohort | 
     again, first = starts[case_of == _AGAIN], starts[case_of == _FIRST]
     if again.notna().any() and first.notna().any():
         starts[again.index] = again + (first.max().normalize() + _LATER - again.min().normalize())
-    return replace(cohort, table=cohort.table.assign(start=starts), seizures=seizures)
+    findings = [
+        Finding("repaired", f"By its summary's clock, {path} starts {entry.conflict}.")
+        for path, entry, start, header in zip(paths, known, starts, headers, strict=True)
+        if entry.conflict and start != header
+    ]
+    return replace(cohort, table=cohort.table.assign(start=starts), seizures=seizures).noting(*findings)
 
 
 def _summary(path: Path) -> dict[str, _Entry]:
     entries = {}
     spans: list[tuple[float, float]] = []
     for block in read_text(path).split("File Name:")[1:]:
-        name, start_s = "".join(block.split()[:1]), None
+        name, start_s, conflict = "".join(block.split()[:1]), None, ""
         clocks = re.findall(r"File (?:Start|End) Time:\s*(\d+):(\d+):(\d+)", block)  # hours run to 27, then wrap
         if len(clocks) == 2:
             start, end = (int(hour) * 3600 + int(minute) * 60 + int(second) for hour, minute, second in clocks)
             start_s = _placed(start, (end - start) % DAY_S, spans)
+            if spans and start_s < spans[-1][0]:
+                conflict = "before the file listed ahead of it, where it fills a pause; it was placed there"
+            elif spans and start_s - DAY_S >= spans[-1][0]:
+                conflict = "while the file listed ahead of it still runs; it was placed a day later"
             spans = sorted([*spans, (start_s, start_s + (end - start) % DAY_S)])
         onsets, ends = (re.findall(rf"Seizure[ \d]*{side} Time:\s*(\d+)", block) for side in ("Start", "End"))
         count = re.search(r"Number of Seizures in File:\s*(\d+)", block)
         if not count or not len(onsets) == len(ends) == int(count[1]):
             raise IctalError(f"{path} does not give a start and an end for each seizure of {name}. Download it again.")
-        entries[name] = _Entry(start_s, tuple(zip(map(float, onsets), map(float, ends), strict=True)))
+        entries[name] = _Entry(start_s, tuple(zip(map(float, onsets), map(float, ends), strict=True)), conflict)
     return entries
 
 
