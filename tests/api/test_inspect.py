@@ -19,11 +19,12 @@ def test_json_holds_each_recording_and_every_repair(tmp_path, command):
         "channels": ["T7"],
         "segments": [[0, 2], [9, 11]],
         "seizures": [[9.5, 10.5]],
+        "doubtful": [[10.5, 309.5]],  # a note of one second is a marker, so the end is not known
         "repairs": ["Left out as not EEG: ECG."],
     }
     assert found["recordings"][0].items() >= expected.items()
     assert found["recordings"][1].items() >= {"patient": None, "seizures": None, "start": "2024-03-02T00:00:00"}.items()
-    assert [finding["code"] for finding in found["findings"]] == ["excluded", "repaired"]
+    assert [finding["code"] for finding in found["findings"]] == ["excluded", "doubtful", "repaired"]
 
 
 def test_the_summary_counts_patients_time_and_seizures(data):
