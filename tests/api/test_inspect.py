@@ -40,7 +40,7 @@ def test_a_table_of_samples_is_summarised(data):
 
 
 def test_no_sample_is_read_where_the_header_is_enough(tmp_path, monkeypatch):
-    monkeypatch.setattr("ictal.eeg.edf._Records.read", lambda *_: pytest.fail("samples were read"))
+    monkeypatch.setattr("ictal.eeg.sources.Records.read", lambda *_: pytest.fail("samples were read"))
     assert len(ictal.inspect(write_edf(tmp_path / "a.edf")).recordings) == 1
 
 

@@ -181,7 +181,7 @@ def test_bids_channels_marked_bad_or_not_eeg_are_left_out(tmp_path):
     )
     (recording,) = read(tmp_path).recordings
     assert recording.ch_names == ("G2", "G4")
-    assert str(recording.repairs[0]).endswith("G1, G3.")
+    assert [repair.items for repair in recording.repairs] == [("G3",), ("G1",)]
     np.testing.assert_allclose(recording.data(), noise(4)[[1, 3]], atol=0.01)
 
 

@@ -70,6 +70,26 @@ def test_times_count_from_the_first_sample(tmp_path):
     assert (recording.segments, recording.annotations[0].onset_s) == (((0, 4),), 0.75)
 
 
+@pytest.mark.parametrize("typed", ["01-MAR-2024", "01-MRZ-2024", "00-JAN-0000", "31-FEB-2024", "X"])
+def test_the_plain_date_serves_where_the_long_one_is_none(tmp_path, typed):
+    path = write_edf(tmp_path / "a.edf", date="01.03.24", time="10.00.00", recording=f"Startdate {typed} X X X")
+    assert eeg.read(path).start == datetime(2024, 3, 1, 10)
+
+
+def test_a_header_that_is_longer_than_its_signals_need_is_passed_over(tmp_path):
+    content = write_edf(path := tmp_path / "a.edf", signals=noise(), size=1024).read_bytes()
+    np.testing.assert_allclose(eeg.read(path).data(), noise(), atol=0.01)  # the stated length is simply wrong
+    path.write_bytes(content[:768] + bytes(256) + content[768:])
+    np.testing.assert_allclose(eeg.read(path).data(), noise(), atol=0.01)
+
+
+def test_a_signal_on_a_logarithmic_scale_is_left_out(tmp_path):
+    content = bytearray(write_edf(path := tmp_path / "a.edf").read_bytes())
+    content[256 + 2 * 136 : 256 + 2 * 136 + 20] = b"sign*LN[sign*(uV   )"
+    path.write_bytes(content)
+    assert eeg.read(path).ch_names == ("C4",)
+
+
 def test_an_anonymised_date_is_unknown(tmp_path):
     assert eeg.read(write_edf(tmp_path / "a.edf")).start is None
 
@@ -184,21 +204,6 @@ def test_an_impossible_header_is_refused_in_little_memory(tmp_path, header):
         assert tracemalloc.get_traced_memory()[1] < 2**23
     finally:
         tracemalloc.stop()
-
-
-def test_a_damaged_byte_gives_a_recording_or_a_message(tmp_path):
-    path = write_edf(tmp_path / "a.edf", notes=[(1, 2, "sz")], times=[0, 1, 5, 6])
-    content, rng, outcomes = path.read_bytes(), np.random.default_rng(0), set()
-    for _ in range(400):
-        damaged = bytearray(content)
-        for place in rng.choice([*range(168, 1024), *range(1536, 1560)], 3):
-            damaged[place] = rng.choice(list(b"0919-.e \0\xff\x14"))
-        path.write_bytes(damaged)
-        try:
-            outcomes.add(bool(np.isfinite(eeg.read(path).data()).all()))
-        except IctalError:
-            outcomes.add("refused")
-    assert outcomes == {True, "refused"}
 
 
 def test_a_file_that_shrinks_while_in_use_is_named(tmp_path):

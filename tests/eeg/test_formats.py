@@ -9,7 +9,7 @@ import pytest
 
 from ictal import IctalError, eeg
 from ictal.eeg import names
-from tests.edf_files import noise
+from tests.edf_files import noise, write_edf
 
 EDF = {
     "edf/Subject01_2.edf": 20,
@@ -51,7 +51,7 @@ def test_real_files_have_the_values_that_edfio_reads(data, name, count):
         signals = (edfio.read_bdf if path.suffix == ".bdf" else edfio.read_edf)(path).signals
     assert len(recording.ch_names) == count
     for channel, values in zip(recording.ch_names, recording.data(), strict=True):
-        signal = signals[names.locate(channel, [signal.label for signal in signals])]
+        signal = signals[[names.canonical(signal.label) for signal in signals].index(channel)]
         assert recording.sfreq == signal.sampling_frequency
         np.testing.assert_allclose(values / {"uV": 1, "V": 1e6}[signal.physical_dimension], signal.data, atol=1e-7)
 
@@ -63,10 +63,12 @@ def test_vendor_files_have_the_values_that_mne_reads(data, name, count, capsys):
     assert capsys.readouterr() == ("", "")
     options = {"ch_type": "eeg"} if path.suffix == ".data" else {}
     raw = (mne.io.read_raw_nihon if path.suffix == ".EEG" else mne.io.read_raw)(path, verbose="error", **options)
-    rows = [names.locate(channel, raw.ch_names) for channel in recording.ch_names]
+    rows = [[names.canonical(label) for label in raw.ch_names].index(channel) for channel in recording.ch_names]
     assert (len(rows), recording.sfreq) == (count, raw.info["sfreq"])
     np.testing.assert_allclose(recording.data(), raw.get_data(rows, verbose="error") * 1e6)
     assert [note.text for note in recording.annotations] == list(raw.annotations.description)
+    np.testing.assert_allclose([note.onset_s for note in recording.annotations], raw.annotations.onset, atol=1e-5)
+    assert recording.start == (raw.info["meas_date"] and raw.info["meas_date"].replace(tzinfo=None))
 
 
 def test_a_vendor_file_agrees_with_its_edf_export(data):
@@ -92,7 +94,7 @@ def test_a_companion_file_opens_its_recording(data, name):
 
 
 def test_a_missing_companion_is_named(data, tmp_path):
-    with pytest.raises(IctalError, match=r"BrainVision.*test\.eeg"):
+    with pytest.raises(IctalError, match=r"Put test\.eeg"):
         eeg.read(shutil.copy(data / "formats/brainvision/test.vhdr", tmp_path))
 
 
@@ -115,6 +117,24 @@ def test_fif_keeps_notes_in_time_and_leaves_out_bad_channels(tmp_path):
 def test_joined_raws_are_separate_segments():
     joined = mne.concatenate_raws([raw_array(noise() * 1e-6), raw_array(noise() * 1e-6)], verbose="error")
     assert eeg.read(joined).segments == ((0, 4), (4, 8))
+
+
+@pytest.mark.parametrize("suffix", [".fif", ".edf"])
+def test_padding_is_a_gap(tmp_path, suffix):
+    signals, notes = noise(seconds=8), [(2, 1.5, "BAD_ACQ_SKIP"), (3, 1, "BAD_ACQ_SKIP"), (7, 1, "BAD_ACQ_SKIP")]
+    path = write_edf(tmp_path / "a.edf", signals=signals, notes=[*notes, (5, 1, "seizure")])
+    if suffix == ".fif":
+        raw = mne.io.read_raw_edf(path, verbose="error")
+        raw.save(path := tmp_path / "a_raw.fif", buffer_size_sec=3, verbose="error")
+    recording = eeg.read(path)
+    assert recording.segments == ((0, 2), (4, 7))
+    assert (5, 1, "seizure") in recording.annotations
+    np.testing.assert_allclose(recording.data(1, 6), np.c_[signals[:, 128:256], signals[:, 512:768]], atol=0.01)
+
+
+def test_a_file_of_nothing_but_padding_is_refused(tmp_path):
+    with pytest.raises(IctalError, match="only padding"):
+        eeg.read(write_edf(tmp_path / "a.edf", notes=[(0, 4, "BAD_ACQ_SKIP")]))
 
 
 def test_microvolts_given_to_mne_as_volts_are_refused():

@@ -93,13 +93,13 @@ def test_settings_override_a_task_and_a_task_the_usual():
     task = {"montage": "average", "highpass_hz": 1, "lowpass_hz": 45, "notch_hz": None, "causal": True}
     preparation = harmonised(files(2), task, lowpass_hz=30, montage="bipolar")[0]
     assert preparation == eeg.Preparation(
-        channels=BANANA, sfreq=256, montage="bipolar", highpass_hz=1, lowpass_hz=30, causal=True
+        channels=BANANA, sfreq=256, montage="bipolar", highpass_hz=1, lowpass_hz=30, causal=True, intracranial=False
     )
 
 
 @pytest.mark.parametrize("options", [{"filter": False}, {"highpass_hz": 0, "lowpass_hz": 0, "notch_hz": 0}])
 def test_filters_can_be_turned_off(options):
-    plain = eeg.Preparation(channels=["C3"], sfreq=256, reference="the amplifier's")
+    plain = eeg.Preparation(channels=["C3"], sfreq=256, reference="the amplifier's", intracranial=False)
     assert harmonised(files(1, ["C3"]), **options)[0] == plain
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from ictal import eeg
 from ictal.eeg import names
-from tests.edf_files import TEN_TWENTY, write_edf
+from tests.edf_files import TEN_TWENTY
 
 
 @pytest.mark.parametrize(
@@ -19,20 +19,6 @@ from tests.edf_files import TEN_TWENTY, write_edf
 )
 def test_an_electrode_has_one_name(name, spellings):
     assert [names.standard(spelling) for spelling in spellings] == [name] * len(spellings)
-
-
-def test_a_zero_typed_for_o_is_understood(tmp_path):
-    assert eeg.read(write_edf(tmp_path / "a.edf", ["C3", "01", "O2"])).ch_names == ("C3", "O1", "O2")
-
-
-def test_few_electrodes_among_many_other_inputs_are_still_scalp_eeg(tmp_path):
-    labels = ["EEG Fp1-Ref", "EEG T3-Ref", "1", "2", "MK", "X1", "PG1", "EKG"]
-    assert eeg.read(write_edf(tmp_path / "a.edf", labels)).ch_names == ("Fp1", "T7")
-
-
-def test_depth_contacts_keep_their_names(tmp_path):
-    contacts = [f"{shaft}{number}" for shaft in ("T", "LH", "B'") for number in range(1, 9)]
-    assert eeg.read(write_edf(tmp_path / "a.edf", [*contacts, "ECG"])).ch_names == tuple(contacts)
 
 
 def test_positions_are_where_a_measured_head_has_them():

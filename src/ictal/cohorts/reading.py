@@ -19,6 +19,7 @@ from ictal.cohorts.tables import TABLES, UNNAMED, read_noted, read_table, tidy
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
 from ictal.settings.reading import ReadingSettings
+from ictal.settings.signals import SignalSettings
 
 _MOST_REPAIRS = 20
 
@@ -41,6 +42,9 @@ def read_cohort(source: Any, settings: ReadingSettings) -> Cohort:
     cohort = cohort.noting(*similar_labels(cohort.table, settings))
     if cohort.recordings is None:
         return cohort
+    if isinstance(settings, SignalSettings):
+        chosen = (eeg.as_set(one, settings.electrodes, settings.channels or ()) for one in cohort.recordings)
+        cohort = replace(cohort, recordings=tuple(chosen))
     words = vocabulary(settings)
     cohort = seizures.completed(_with_list(cohort, folder, words) if folder else cohort, words)
     named = replace(cohort, table=cohort.table.assign(path=cohort.table["path"].map(files.shown)))

@@ -1,9 +1,9 @@
 """Recordings, read lazily; channel names, montages, filters and windows. Signals are in microvolts."""
 
 from ictal.eeg.formats import is_recording, read
-from ictal.eeg.harmonising import harmonise, reference_findings
+from ictal.eeg.harmonising import as_set, harmonise, reference_findings
 from ictal.eeg.names import positions
-from ictal.eeg.preparation import Preparation, can_supply, check
+from ictal.eeg.preparation import Preparation, can_supply, check, fitted
 from ictal.eeg.recording import Annotation, Recording, Repair
 from ictal.eeg.streaming import prepared, window_starts, windows
 
@@ -12,8 +12,10 @@ __all__ = [
     "Preparation",
     "Recording",
     "Repair",
+    "as_set",
     "can_supply",
     "check",
+    "fitted",
     "harmonise",
     "is_recording",
     "positions",

@@ -1,19 +1,13 @@
-"""Which of a file's signals are EEG, what they are called, and what unit they are in."""
+"""Which of a file's signals are EEG, whether it is scalp or intracranial, and what each is called."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
-import numpy as np
-
-from ictal.eeg import names
-from ictal.eeg.recording import Repair
-from ictal.errors import IctalError, listed
-
-MOST_CHANNELS = 1024
-RATES_HZ = (1, 50_000)
+from ictal.eeg import montages, names
+from ictal.eeg.recording import Kind, Signal
+from ictal.eeg.units import to_microvolts
 
 _NOT_EEG = re.compile(
     r"(?<![a-z])(?:e[ck]g|[lrhvi]?eog|emg|erg|resp|sao2|spo2|etco2|co2|pleth?|pulse|hr|heart|temp|photic|pho|"
@@ -22,140 +16,127 @@ _NOT_EEG = re.compile(
     r"(?:ger|s|[lr])?(?![a-z])|\$|^pol (?:e|x\d+|pg\d)\b",
     re.IGNORECASE,
 )
-_CONTACT = re.compile(r"(?!(?:eeg|pol|x|ch|chan|channel)[\W_]*\d)(\D+)\d+(?:-\D*\d+)?", re.IGNORECASE)
-# The micro sign, as Latin-1 shows its bytes in each encoding that headers use.
-_MICRO = ("u", "micro", "µ", "μ", "âµ", "î¼", "\x83ê", "æ")
-_PREFIXES = dict.fromkeys(_MICRO, 1.0) | {"": 1e6, "m": 1e3, "milli": 1e3, "n": 1e-3, "nano": 1e-3}
-_PLAUSIBLE_UV = (1.5, 1000)
+# Inputs that amplifiers have in numbered rows. Any other such row is a shaft, a strip or a grid, whatever its name.
+_INPUTS = re.compile(
+    r"(?<![a-z])(?:e[ck]g|eog|emg|exg|aux|dc|dig|d?trig|trigger|mark|marker|mkr|event|stim?|resp|bip|misc)(?![a-z])"
+    r"|\$|^pol x\d",
+    re.IGNORECASE,
+)
+_CONTACT = re.compile(r"(?!(?:eeg|pol|ch|chan|channel)?[\W_]*\d)(\D+)(\d+)(?:-\D*\d+)?", re.IGNORECASE)
+_SUFFIX = re.compile(r"(.*?[\dz]) ?(?:[-–_:/.]|(?=[(\[])) ?(.*[a-z].*)", re.IGNORECASE)
+_SHORTEST_SHAFT = 4
 
 
-@dataclass(frozen=True)
-class Signal:
-    """One signal as a header describes it. ``fault`` says why the format's reader cannot use it."""
+class Naming(NamedTuple):
+    """The name and the reference of each EEG channel, by its row in the file."""
 
-    label: str
-    sfreq: float
-    unit: str = "uV"
-    fault: str = ""
+    names: dict[int, str]
+    references: dict[int, str]
+    intracranial: bool
 
 
-@dataclass(frozen=True)
-class Selection:
-    """The EEG among a file's signals, and the factors that turn their values into microvolts."""
-
-    rows: tuple[int, ...]
-    ch_names: tuple[str, ...]
-    to_microvolts: tuple[float, ...]
-    sfreq: float
-    reference: str
-    repairs: tuple[Repair, ...]
-
-
-def select(where: str, signals: Sequence[Signal], peek: Callable[[Sequence[int]], np.ndarray]) -> Selection:
-    """Keep one copy of each EEG channel. ``peek(rows)`` gives excerpts, read only where a unit is unknown."""
-    left_out: dict[str, list[str]] = defaultdict(list)
-
-    def keep(rows: list[int], wanted: Callable[[int], object], reason: str) -> list[int]:
-        left_out[reason] += [signals[row].label or "(no name)" for row in rows if not wanted(row)]
-        return [row for row in rows if wanted(row)]
-
-    named = _name_eeg(tuple(signals))
-    rows = keep(list(range(len(signals))), lambda row: row in named, "as not EEG")
-    for fault in dict.fromkeys(signals[row].fault for row in rows if signals[row].fault):
-        rows = keep(rows, lambda row: signals[row].fault != fault, fault)  # noqa: B023
-    if not rows:
-        held = "; ".join(f"{listed(labels)} left out {why}" for why, labels in left_out.items() if labels)
-        raise IctalError(
-            f"{where} has no EEG channel ({held or 'it holds only annotations'}). "
-            "Give the file that holds the EEG signals."
-        )
-    rates = Counter(signals[row].sfreq for row in rows)
-    sfreq = max(rates, key=lambda rate: (rates[rate], rate))
-    rows = keep(rows, lambda row: signals[row].sfreq == sfreq, f"for a rate other than the EEG's {sfreq:g} Hz")
-    references = {row: names.strip(signals[row].label)[1] for row in rows if not names.pair(named[row])}
-    reference = Counter(references.values()).most_common(1)[0][0] if references else ""
-    rows = keep(rows, lambda row: references.get(row, reference) == reference, "for another reference")
-    first = {named[row].casefold(): row for row in reversed(rows)}
-    rows = keep(rows, lambda row: first[named[row].casefold()] == row, "as a second channel of the same name")
-    _check_limits(where, len(rows), sfreq)
-
-    repairs = []
-    if unknown := [row for row in rows if _factor(signals[row].unit) is None]:
-        odd = _check_microvolts(where, signals, unknown, amplitudes(peek(unknown)))
-        rows = keep(rows, lambda row: row not in odd, "for an unknown unit and an amplitude unlike the others'")
-        sentence = "Without a known unit, and read as microvolts, which the amplitude bears out"
-        repairs.append(Repair("unit", sentence, tuple(named[row] for row in unknown if row not in odd)))
-    repairs += [Repair("left_out", f"Left out {why}", tuple(labels)) for why, labels in left_out.items() if labels]
-    factors = tuple(_factor(signals[row].unit) or 1.0 for row in rows)
-    return Selection(tuple(rows), tuple(named[row] for row in rows), factors, sfreq, reference, tuple(repairs))
-
-
-def amplitudes(excerpts: np.ndarray) -> np.ndarray:
-    """Each channel's median standard deviation over the (channels, excerpts, times) that vary; else 0."""
-    finite = np.where(np.isfinite(excerpts).all(axis=-1, keepdims=True), excerpts, 0)
-    spread = (finite - finite[..., :1]).std(axis=-1)
-    return np.array([np.median(row[row > 0]) if row.any() else 0.0 for row in spread])
-
-
-def doubt_of_unit(sizes: np.ndarray) -> list[Repair]:
-    """A warning if the amplitudes in microvolts are so far from EEG's that the stated unit may be wrong."""
-    if not sizes.any() or 0.2 < (usual := np.median(sizes[sizes > 0])) < 5000:
-        return []
-    sentence = f"The stated unit was used, but may be wrong: it gives an amplitude of {usual:.2g} µV, unlike EEG's."
-    return [Repair("unit", sentence)]
+def declared(kind: str) -> Kind:
+    """What a channel's stated type says. 'EEG' says nothing: programs give it to whatever they do not know."""
+    if kind.lower() in ("seeg", "ecog", "dbs", "ieeg"):
+        return "intracranial"
+    return "other" if _NOT_EEG.search(kind) or _INPUTS.search(kind) else ""
 
 
 @lru_cache(maxsize=64)  # a cohort's files mostly have the same signals
-def _name_eeg(signals: tuple[Signal, ...]) -> dict[int, str]:
-    """Scalp files keep their standard electrodes. Others keep whatever is not known to be something else."""
-    labels = {
-        row: signal.label
-        for row, signal in enumerate(signals)
-        if re.search(r"\w", signal.label) and not _NOT_EEG.search(signal.label)
-    }
-    scalp = {row: name for row, label in labels.items() if (name := names.standard(label))}
-    voltages = {row for row in labels if _factor(signals[row].unit)}
-    others = (voltages or set(labels)) - set(scalp)
-    shafts = Counter(match[1] for row in others if (match := _CONTACT.fullmatch(names.strip(labels[row])[0])))
-    if not scalp or sum(contacts for contacts in shafts.values() if contacts > 3) > len(scalp):
-        # On a depth electrode called T, contact T3 is not the scalp's T7: names stay as they are.
-        return {row: names.strip(label)[0] for row, label in labels.items() if row in others or row in scalp}
+def name_eeg(signals: tuple[Signal, ...], electrodes: str | None, wanted: tuple[str, ...]) -> Naming:
+    """Scalp files keep their standard electrodes. Others keep whatever is not known to be something else.
+
+    ``electrodes`` is as in a ``Preparation``. Channels that are ``wanted`` are kept whatever their labels suggest.
+    """
+    counted = electrodes == "counted"
+    described = [Signal(one.label, one.sfreq, one.unit) if counted else one for one in signals]
+    split = [names.strip(one.label) for one in signals] if counted else _without_reference(signals)
+    usable = [row for row, one in enumerate(described) if re.search(r"\w", one.label) and one.kind != "other"]
+    likely = [row for row in usable if not _NOT_EEG.search(signals[row].label)]
+    scalp = {row: name for row in likely if (name := names.standard(split[row][0]))}
+    volts = {row for row in usable if to_microvolts(signals[row].unit)}
+    measured = set(scalp) | (volts if volts & set(likely) else set(usable))
+    if counted:
+        shafts = _shafts({row: split[row][0] for row in likely if row in measured and row not in scalp})
+        intracranial = sum(len(shaft) for name, shaft in shafts.items() if name != "x") > len(scalp)
+    else:
+        shafts = _shafts({row: split[row][0] for row in measured if not _INPUTS.search(signals[row].label)})
+        stated = {one.kind or declared(one.label.partition(" ")[0]) for one in signals}
+        guessed = "intracranial" in stated or ("scalp" not in stated and _are_implanted(shafts, scalp))
+        intracranial = electrodes == "intracranial" if electrodes else guessed
+    rows = {row for row in likely if described[row].kind == "scalp"}
+    if intracranial or not scalp or _are_bundles(shafts):
+        rows |= {row for row in usable if described[row].kind == "intracranial"}
+        rows = rows.union(measured & set(likely), *shafts.values())
+        scalp = {}
+    else:
+        for row in likely:
+            meant = names.standard(re.sub(r"\b0(?=[12]\b)", "O", split[row][0]))  # a zero typed for the letter O
+            if meant and meant not in scalp.values():
+                scalp[row] = meant
+    named = {row: split[row][0] for row in sorted(rows)} | scalp
+    found = _by_label(named, {row: signals[row].label for row in usable}, wanted, counted)
+    references = {row: split[row][1] for row, name in named.items() if not names.pair(name) and row not in found}
+    return Naming(named | found, references, intracranial)
+
+
+def _by_label(named: dict[int, str], labels: dict[int, str], wanted: tuple[str, ...], loose: bool) -> dict[int, str]:
+    """Names for rows that supply the ``wanted`` channels that the ``named`` do not. If ``loose``, T3 serves for T7."""
+    held = tuple(named.values())
+    missing = [name for name in wanted if montages.terms(held, name) is None]
+    missing += [end for name in missing for end in names.pair(name) or () if names.locate(end, held) is None]
+    rows = {names.strip(label)[0].casefold(): row for row, label in reversed(labels.items())}
+    found = {rows[key]: name for name in missing if (key := names.strip(name)[0].casefold()) in rows}
+    if loose and missing:
+        spelled = {row: names.canonical(name) for row, name in named.items() if name not in wanted and "-" not in name}
+        return {row: name for row, name in spelled.items() if name not in held} | found
+    return found
+
+
+def _without_reference(signals: tuple[Signal, ...]) -> list[tuple[str, str]]:
+    """Each name and its reference. What most channels state, or most labels end in, is the file's reference."""
+    labels = [f"{one.label}-{one.reference[: names.LONGEST]}" if one.reference else one.label for one in signals]
+    split = [names.strip(label) for label in labels]
+    ends = {row: match for row, (name, _) in enumerate(split) if (match := _SUFFIX.fullmatch(name))}
+    votes = Counter(
+        match[2].upper()
+        for row, match in ends.items()
+        # A label of two scalp electrodes is a pair, however many others end as it does.
+        if signals[row].reference
+        or (not names.standard(match[0]) and (names.standard(match[1]) or _CONTACT.fullmatch(match[1])))
+    )
+    for usual, count in votes.most_common(1):
+        if 2 * count > max(2, sum(not _INPUTS.search(label) for label in labels)):
+            for row in (row for row, match in ends.items() if match[2].upper() == usual):
+                split[row] = (ends[row][1], names.reference(usual))
+    return split
+
+
+def _shafts(labels: dict[int, str]) -> dict[str, dict[int, int]]:
+    """The names that several labels share, and for each the contacts' numbers, by row."""
+    series: dict[str, dict[int, int]] = defaultdict(dict)
     for row, label in labels.items():
-        meant = names.standard(re.sub(r"\b0(?=[12]\b)", "O", label))  # a zero typed for the letter O
-        if meant and meant not in scalp.values():
-            scalp[row] = meant
-    return scalp
+        if match := _CONTACT.fullmatch(label):
+            series[match[1].strip(" _-").casefold()][row] = int(match[2])
+    return {name: contacts for name, contacts in series.items() if len(contacts) >= _SHORTEST_SHAFT}
 
 
-@lru_cache(maxsize=256)
-def _factor(unit: str) -> float | None:
-    match = re.fullmatch(r"(.*?)\s*v(?:olts?)?", unit.strip().lower())
-    return _PREFIXES.get(match[1]) if match else None
+def _are_bundles(shafts: dict[str, dict[int, int]]) -> bool:
+    """Whether they are the leads of a dense cap: A1 to A32, B1 to B32 and so on, or E1 to E128."""
+    return ("a" in shafts or "e" in shafts) and all(len(shaft) % 32 == 0 for shaft in shafts.values())
 
 
-def _check_microvolts(where: str, signals: Sequence[Signal], rows: list[int], sizes: np.ndarray) -> set[int]:
-    """Refuse amplitudes that EEG in microvolts does not have; return single channels far from the rest."""
-    low, high = _PLAUSIBLE_UV
-    usual = np.median(sizes[sizes > 0]) if sizes.any() else 0
-    if not low <= usual <= high:
-        unit = signals[rows[0]].unit
-        raise IctalError(
-            f"{where} gives {f'the unknown unit {unit!r}' if unit else 'no unit'} for "
-            f"{listed(signals[row].label for row in rows)}, and an amplitude of {usual:.3g} is not that of EEG "
-            f"in microvolts ({low:g} to {high:g}). Export it again with the unit set to uV, mV or V."
-        )
-    return {
-        row
-        for row, size in zip(rows, sizes, strict=True)
-        if size > 0 and not min(low, usual / 50) < size < max(high, usual * 200)
-    }
-
-
-def _check_limits(where: str, channels: int, sfreq: float) -> None:
-    if channels > MOST_CHANNELS:
-        raise IctalError(f"{where} has {channels:,} EEG channels. Export at most {MOST_CHANNELS:,}.")
-    if not RATES_HZ[0] <= sfreq <= RATES_HZ[1]:
-        raise IctalError(
-            f"{where} gives a sampling rate of {sfreq:g} Hz, outside the {RATES_HZ[0]} to {RATES_HZ[1]:,} Hz "
-            "that Ictal reads. Export it again at its true rate."
-        )
+def _are_implanted(shafts: dict[str, dict[int, int]], scalp: dict[int, str]) -> bool:
+    """Whether contacts outnumber the electrodes that can only be the scalp's. F1 to F8 alone could be either."""
+    if not shafts or _are_bundles(shafts):
+        return False
+    certain, on_head = 0, set(scalp)
+    for name, shaft in shafts.items():
+        numbers, spelled = set(shaft.values()), {scalp.get(row) for row in shaft}
+        # Spare inputs are called X, or are numbered on from the last one in use.
+        beyond_scalp = None in spelled and name != "x" and min(numbers) <= 2
+        is_shaft = beyond_scalp or (None not in spelled and len(spelled) < len(numbers))  # as with T3 and T7
+        certain += len(shaft) if is_shaft else 0
+        if is_shaft or numbers >= {1, 2, 3}:
+            on_head -= set(shaft)
+    return certain > len(on_head) or not on_head

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import fft
 
 from ictal.eeg import montages
-from ictal.eeg.preparation import Preparation
+from ictal.eeg.preparation import Preparation, fitted
 from ictal.eeg.recording import Recording
 
 FLAT_UV = 0.5
@@ -52,7 +52,7 @@ def cleanest(
 
     Only the channels that ``preparation`` needs are judged, and only ``within`` two times of one segment if given.
     """
-    average = preparation.montage == "average"
+    recording, average = fitted(recording, preparation), preparation.montage == "average"
     rows = {row for name in preparation.channels for row in montages.terms(recording.ch_names, name, average) or {}}
     channels = [recording.ch_names[row] for row in sorted(rows)]
     segments = [within] if within else recording.segments

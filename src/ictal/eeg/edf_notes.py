@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ictal.eeg.recording import Annotation, Repair
+from ictal.eeg.headers import decode
+from ictal.eeg.recording import Annotation, Repair, Segments
 from ictal.errors import IctalError, counted
 
 _NUMBER = rb"\d{1,12}(?:\.\d*)?"
@@ -17,18 +18,10 @@ _LIST = re.compile(rb"([+-]" + _NUMBER + rb")(?:\x15(" + _NUMBER + rb")?)?\x14([
 
 @dataclass(frozen=True)
 class Notes:
-    segments: tuple[tuple[float, float], ...]
+    segments: Segments
     annotations: tuple[Annotation, ...] = ()
     offset_s: float = 0.0  # of the first sample, after the header's start time
     repairs: tuple[Repair, ...] = ()
-
-
-def decode(text: bytes) -> str:
-    """EDF+ prescribes UTF-8; older systems write Latin-1."""
-    try:
-        return text.decode()
-    except UnicodeDecodeError:
-        return text.decode("latin-1")
 
 
 def read_notes(
@@ -100,7 +93,7 @@ def _annotations(cell: bytes) -> list[tuple[float, float, str]]:
     ]
 
 
-def _segments(path: Path, times: np.ndarray, record_s: float, tolerance_s: float) -> tuple[tuple[float, float], ...]:
+def _segments(path: Path, times: np.ndarray, record_s: float, tolerance_s: float) -> Segments:
     """Start a segment wherever the stamps jump ahead of the samples. A clock's slow drift is no jump."""
     lateness = times - np.arange(len(times)) * record_s
     steps = np.diff(lateness)

@@ -3,25 +3,43 @@
 import os
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ictal.eeg import bids, headers, names
+from ictal.eeg.brainvision import read_brainvision
 from ictal.eeg.edf import read_edf
+from ictal.eeg.eeglab import read_eeglab
+from ictal.eeg.nicolet import read_nicolet
+from ictal.eeg.nihon_kohden import read_nihon_kohden
+from ictal.eeg.persyst import read_persyst
 from ictal.eeg.plain import read_bonn_segment
-from ictal.eeg.recording import Recording
-from ictal.eeg.vendors import VENDORS, from_raw, read_vendor
+from ictal.eeg.raw import from_raw, read_fif
+from ictal.eeg.recording import Contents, Recording
+from ictal.eeg.selection import select
 from ictal.errors import IctalError, listed
 
-READERS: dict[str, Callable[[Path], Recording]] = {
+READERS: dict[str, Callable[[Path], Contents]] = {
     ".edf": read_edf,
     ".bdf": read_edf,
     ".rec": read_edf,
-    **dict.fromkeys(VENDORS, read_vendor),
+    ".eeg": read_nihon_kohden,
+    ".lay": read_persyst,
+    ".data": read_nicolet,
+    ".vhdr": read_brainvision,
+    ".set": read_eeglab,
+    ".fif": read_fif,
     ".txt": read_bonn_segment,
 }
-# Formats kept in several files: a companion's suffix, and the suffix of the file that is read.
-_MAIN_FILES = {".eeg": ".vhdr", ".vmrk": ".vhdr", ".fdt": ".set", ".dat": ".lay", ".head": ".data"}
-_MAIN_FILES |= dict.fromkeys((".pnt", ".log", ".21e"), ".EEG")
+# Formats kept in several files: the suffix of the file that is read, and those of its companions.
+_COMPANIONS = {
+    ".vhdr": (".eeg", ".vmrk", ".dat"),
+    ".set": (".fdt",),
+    ".lay": (".dat",),
+    ".data": (".head",),
+    ".eeg": (".pnt", ".log", ".21e"),
+}
 BONN_NAME = re.compile(r"([ZONFS])\d{3}\.txt", re.IGNORECASE)
 
 
@@ -30,7 +48,7 @@ def read(source: Any) -> Recording:
     if isinstance(source, Recording):
         return source
     if hasattr(source, "n_times") and hasattr(source, "info"):
-        return from_raw(source)
+        return select(Path(source.filenames[0] or "Raw"), from_raw(source))
     if not isinstance(source, str | os.PathLike):
         raise IctalError(f"A {type(source).__name__} is not a recording. Give a file's path or an MNE Raw.")
     path = main_file(Path(source).expanduser().absolute())
@@ -42,15 +60,29 @@ def read(source: Any) -> Recording:
             raise IctalError(f"{source} is not in a format that Ictal reads ({listed(READERS, 20)}). Export it as EDF.")
         if path.stat().st_size == 0:
             raise IctalError(f"{source} is empty. Copy or export the recording again.")
-        return READERS[path.suffix.lower()](path)
+        return select(path, _contents(path))
     except OSError as error:
         raise IctalError(f"{source} cannot be opened ({error.strerror}). Check its permissions.") from None
 
 
+def _contents(path: Path) -> Contents:
+    try:
+        contents = READERS[path.suffix.lower()](path)
+        if len(contents.signals) > headers.MOST_SIGNALS:
+            raise headers.damaged(path, f"it claims {len(contents.signals):,} signals")
+        signals = (replace(one, label=" ".join(one.label[: names.LONGEST].split())) for one in contents.signals)
+        return replace(contents, signals=bids.as_declared(path, tuple(signals)))
+    except (IctalError, PermissionError):
+        raise
+    except Exception as error:  # a reader takes the layout as given; the error's words may quote the patient's details
+        cause = f"it or a file beside it is not laid out as a {path.suffix} recording is ({type(error).__name__})"
+        raise headers.damaged(path, cause) from None
+
+
 def main_file(path: Path) -> Path:
     """The file to open for a format kept in several, such as the .vhdr beside a BrainVision .eeg."""
-    suffix = _MAIN_FILES.get(path.suffix.lower())
-    return path.with_suffix(suffix) if suffix and path.with_suffix(suffix).is_file() else path
+    mains = (headers.beside(path, main) for main, others in _COMPANIONS.items() if path.suffix.lower() in others)
+    return next(filter(None, mains), path)
 
 
 def is_recording(path: Path) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from statistics import median
 from typing import Any
@@ -11,6 +12,7 @@ from pydantic import ValidationError
 from ictal.eeg import montages, names
 from ictal.eeg.preparation import Preparation, lowest_rate
 from ictal.eeg.recording import Recording
+from ictal.eeg.selection import reselect
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
 from ictal.settings.signals import SignalSettings
@@ -39,13 +41,18 @@ def harmonise(
     Defaults give way to what the files hold; settings never do. A few odd files may be unable to supply
     the result: ``check`` finds them.
     """
-    recordings = list(recordings)
+    recordings = [as_set(recording, settings.electrodes, settings.channels or ()) for recording in recordings]
     if not recordings:
         raise IctalError("There is no recording to prepare. Give at least one.")
+    intracranial = 2 * sum(recording.intracranial for recording in recordings) > len(recordings)
+    if intracranial:  # a task's channels and pairs are the scalp's, whatever the contacts are called
+        scalp = ("channels", "montage") if defaults.get("montage") in montages.PAIRS else ("channels",)
+        defaults = {name: value for name, value in defaults.items() if name not in scalp}
     references = _references(recordings)
     choice, notes = _channels(recordings, references, settings, defaults)
     fields, more = _rate_and_filters([recording.sfreq for recording in recordings], settings, defaults)
     fields |= {"channels": choice.channels, "montage": choice.montage}
+    fields |= {"intracranial": intracranial, "electrodes": settings.electrodes}
     if choice.montage == "recorded" and not _is_bipolar(choice.channels) and len(references) == 1:
         fields["reference"] = next(iter(references))
     try:
@@ -63,10 +70,18 @@ def harmonise(
     return preparation, [Finding("harmonised", note) for note in notes + more]
 
 
+def as_set(recording: Recording, electrodes: str | None, channels: tuple[str, ...] = ()) -> Recording:
+    """The recording with the channels that these settings make of it, or as it is if they do not fit it."""
+    with suppress(IctalError):
+        return reselect(recording, electrodes, channels)
+    return recording
+
+
 def reference_findings(recordings: Sequence[Recording], preparation: Preparation) -> list[Finding]:
     """A caution for files whose labels name another reference than the one that ``preparation`` was made for."""
     if not preparation.reference:
         return []
+    recordings = [as_set(recording, preparation.electrodes) for recording in recordings]
     others = [
         f"{name} in {counted(n, 'file')}"
         for name, n in _references(recordings).items()
@@ -163,7 +178,10 @@ def _pool(sets: ChannelSets, montage: str | None, asked: Iterable[str] | None) -
     for channels, files in sorted(sets.items()):
         held.update({spelled.setdefault(name.casefold(), name): files for name in channels})
     if asked is not None:
-        wanted = list(dict.fromkeys(spelled.get(name.casefold()) or names.canonical(name) for name in asked))
+        own = names.are_own(sets.most_common(1)[0][0])
+        asked = (names.strip(name)[0] if own and name.casefold() not in spelled else name for name in asked)
+        wanted = [spelled.get(name.casefold()) or (name if own else names.canonical(name)) for name in asked]
+        wanted = list(dict.fromkeys(wanted))
         if montage in montages.PAIRS and not any(map(names.pair, wanted)):
             return [name for name in montages.PAIRS[montage] if set(name.split("-")) <= set(wanted)]
         return wanted

@@ -24,12 +24,17 @@ PAIRS = {
 _REFERENCE = ""
 
 
+def _ends(channel: str, among: tuple[str, ...]) -> tuple[str, str]:
+    first, _, second = names.key(channel, among).partition("-")
+    return (first, second) if second and names.pair(channel) else (names.key(channel, among), _REFERENCE)
+
+
 @lru_cache(maxsize=256)
 def _links(ch_names: tuple[str, ...]) -> dict[str, list[tuple[str, int, float]]]:
     """Each channel is the difference of two electrodes, one of which may be the file's reference."""
     links = defaultdict(list)
     for name in names.in_order(ch_names):
-        first, second = names.pair(name) or (names.canonical(name), _REFERENCE)
+        first, second = _ends(name, ch_names)
         links[first].append((second, ch_names.index(name), 1.0))
         links[second].append((first, ch_names.index(name), -1.0))
     return dict(links)
@@ -63,11 +68,10 @@ def _hub(ch_names: tuple[str, ...]) -> str:
 def terms(ch_names: tuple[str, ...], channel: str, average: bool = False) -> Terms | None:
     """How to get ``channel`` from a file's channels, or None. For an ``average``, any common reference does."""
     if average and _hub(ch_names) != _REFERENCE:
-        return _difference(ch_names, names.canonical(channel), _hub(ch_names))
+        return _difference(ch_names, names.key(channel, ch_names), _hub(ch_names))
     if (row := names.locate(channel, ch_names)) is not None:
         return {row: 1.0}
-    ends = names.pair(channel)
-    return _difference(ch_names, *ends) if ends else None
+    return _difference(ch_names, *_ends(channel, ch_names)) if names.pair(channel) else None
 
 
 def derive(signals: np.ndarray, sums: list[Terms], average: bool) -> np.ndarray:

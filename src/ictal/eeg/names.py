@@ -11,9 +11,12 @@ OLD_NAMES = {"T7": "T3", "T8": "T4", "P7": "T5", "P8": "T6"}
 _ROWS = (("AF", "AF"), ("F", "F"), ("FC", "FT"), ("C", "T"), ("CP", "TP"), ("P", "P"), ("PO", "PO"))
 _TYPE = re.compile(r"^(?:s?eeg|ecog|pol)(?:[\s_:-]+|(?=[a-z]))", re.IGNORECASE)
 _REFERENCE = re.compile(r"[\s_:-]+(ref\d?|org|le|lm|a1a2|a1\+a2|a12|m1m2|aav|avg?|avr|ar|car|cs2|g2)$", re.IGNORECASE)
-_SAME_REFERENCE = dict.fromkeys(("LE", "LM", "A1A2", "A1+A2", "A12", "M1M2"), "linked ears") | dict.fromkeys(
-    ("AAV", "AV", "AVG", "AVR", "AR", "CAR"), "average"
-)
+_SAME_REFERENCE = {
+    "": r"v?ref(?:erence)?[ _]?\d?|org|rf|com|gnd|cs2|g2",
+    "linked ears": r"l[em]r?|aa|[am]12|[am]1[+/]?[am]2(?:/2)?|linked[ _-]?(?:ears|mastoids?)",
+    "average": r"a?av|av[egr]|c?ar|average|av[eg]?[ _]?ref",
+}
+LONGEST = 48  # letters of a label
 
 
 def _polar(radius: float, degrees: float) -> Point:
@@ -66,7 +69,14 @@ def strip(label: str) -> tuple[str, str]:
     # G2 is Micromed's reference input, but also a contact on an intracranial grid.
     if match[1].upper() == "G2" and name[: match.start()].upper() not in _SPELLING:
         return name, ""
-    return name[: match.start()], _SAME_REFERENCE.get(match[1].upper(), "")
+    return name[: match.start()], reference(match[1])
+
+
+def reference(suffix: str) -> str:
+    """One name for each reference. The amplifier's own, which a label only calls 'Ref', has none."""
+    suffix = re.sub(r"[][()]", "", suffix)
+    known = (name for name, spellings in _SAME_REFERENCE.items() if re.fullmatch(spellings, suffix, re.IGNORECASE))
+    return next(known, _SPELLING.get(suffix.upper(), suffix.upper()))
 
 
 @lru_cache(maxsize=4096)
@@ -88,15 +98,27 @@ def pair(name: str) -> tuple[str, str] | None:
     return (first, second) if second else None
 
 
+@lru_cache(maxsize=256)
+def are_own(ch_names: tuple[str, ...]) -> bool:
+    """Whether a recording's channels go by their own names, as contacts do, and not by the scalp's."""
+    spelled = [standard(name) for name in ch_names]
+    otherwise = any(one and one != name for one, name in zip(spelled, ch_names, strict=True))
+    return otherwise or 2 * spelled.count(None) >= len(spelled)
+
+
+def key(name: str, among: tuple[str, ...]) -> str:
+    """What all spellings of a channel share. Among contacts, T3 is not T7."""
+    return (strip(name)[0] if are_own(among) else canonical(name)).casefold()
+
+
+@lru_cache(maxsize=256)
+def _rows(among: tuple[str, ...]) -> dict[str, int]:
+    return {key(name, among): row for row, name in reversed(list(enumerate(among)))}
+
+
 def locate(name: str, among: Sequence[str]) -> int | None:
     """The index of the channel that ``name`` means, whatever its spelling."""
-    if name in among:
-        return among.index(name)
-    for spell in (str.casefold, lambda label: canonical(label).casefold()):
-        keys = [spell(label) for label in among]
-        if spell(name) in keys:
-            return keys.index(spell(name))
-    return None
+    return among.index(name) if name in among else _rows(tuple(among)).get(key(name, tuple(among)))
 
 
 def with_old_name(name: str) -> str:

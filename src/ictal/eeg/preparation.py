@@ -1,13 +1,14 @@
 """What is done to every recording before a model sees it, and whether a recording allows it."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from ictal.eeg import montages, names
 from ictal.eeg.recording import Recording
+from ictal.eeg.selection import reselect
 from ictal.errors import IctalError, counted, listed
-from ictal.settings.signals import Montage
+from ictal.settings.signals import Electrodes, Montage
 
 MAINS_HZ = (50, 60)
 CAUSAL_ORDER = 2
@@ -27,6 +28,10 @@ class Preparation(BaseModel):
     from any country are treated alike. Filters are zero-phase windowed sincs whose pass band ends at the
     given edges, or Butterworth filters, run in both directions, if ``butterworth_order`` is set. ``causal``
     filters run forwards only. ``reference`` is the one that the files shared, where the channels depend on it.
+
+    ``intracranial`` says what the files were, so that contact C3 is never taken for the scalp's. ``electrodes``
+    overrules what a file's labels suggest. Its value "counted" is for models that were saved without it: a file is
+    intracranial if contacts outnumber the labels that could be the scalp's, and nothing declared counts.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -40,6 +45,16 @@ class Preparation(BaseModel):
     butterworth_order: int | None = Field(None, ge=1, le=16)
     causal: bool = False
     reference: str | None = None
+    intracranial: bool | None = None
+    electrodes: Electrodes | Literal["counted"] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _saved_without_electrodes(cls, fields: Any) -> Any:
+        saved = {"channels", "sfreq", "montage", "highpass_hz", "lowpass_hz", "notch_hz", "butterworth_order", "causal"}
+        if isinstance(fields, dict) and fields.keys() - {"reference"} == saved:
+            return fields | {"electrodes": "counted"}
+        return fields
 
     @model_validator(mode="after")
     def _has_a_pass_band(self) -> Self:
@@ -89,11 +104,28 @@ def lowest_rate(preparation: Preparation) -> float:
 
 def check(recording: Recording, preparation: Preparation) -> None:
     """Raise IctalError unless the recording has the channels and the rate that the preparation needs."""
+    fitted(recording, preparation)
+
+
+def fitted(recording: Recording, preparation: Preparation) -> Recording:
+    """The recording with its channels named as the preparation names them. Raises as ``check`` does."""
     average = preparation.montage == "average"
-    missing = [name for name in preparation.channels if montages.terms(recording.ch_names, name, average) is None]
-    if missing:
+
+    def lacking() -> list[str]:
+        return [name for name in preparation.channels if montages.terms(recording.ch_names, name, average) is None]
+
+    if preparation.electrodes or lacking():
+        recording = reselect(recording, preparation.electrodes, preparation.channels)
+    if preparation.intracranial == (not recording.intracranial) and all(map(names.standard, preparation.channels)):
+        kinds = ("intracranial", "scalp") if recording.intracranial else ("scalp", "intracranial")
         raise IctalError(
-            f"{recording.path} has no channel {listed(map(names.with_old_name, missing))}, which this model "
+            f"{recording.path} is {kinds[0]} EEG, and this model is for {kinds[1]} EEG with channels of the same "
+            f'names. If the file is misjudged, train with `electrodes = "{kinds[1]}"` in the settings.'
+        )
+    if missing := lacking():
+        missing = missing if recording.intracranial else list(map(names.with_old_name, missing))
+        raise IctalError(
+            f"{recording.path} has no channel {listed(missing)}, which this model "
             f"needs. It has {listed(recording.ch_names, 24)}. Export the full montage, or train on fewer "
             "channels with `channels` in the settings."
         )
@@ -103,6 +135,7 @@ def check(recording: Recording, preparation: Preparation) -> None:
             f"{lowest_rate(preparation):.0f} Hz. Export it at a higher rate, or train with "
             f"`sfreq = {recording.sfreq:g}` in the settings."
         )
+    return recording
 
 
 def can_supply(recording: Recording, preparation: Preparation) -> bool:

@@ -1,18 +1,21 @@
 """A recording: what its header says, and a way to fetch any part of its samples."""
 
-import hashlib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple, Protocol, Self
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ictal.eeg import names
+from ictal.eeg.sources import Source
 from ictal.errors import IctalError, listed
+
+Segments = tuple[tuple[float, float], ...]
+Kind = Literal["", "scalp", "intracranial", "other", "bad"]
 
 
 class Annotation(NamedTuple):
@@ -36,25 +39,30 @@ class Repair:
         return f"{self.sentence}: {listed(self.items, 40)}." if self.items else self.sentence
 
 
-class Source(Protocol):
-    """A format's samples, numbered as they are stored: gaps take no numbers."""
+@dataclass(frozen=True)
+class Signal:
+    """One signal as its file describes it."""
 
-    def read(self, first: int, last: int, rows: Sequence[int]) -> np.ndarray:
-        """Samples ``first`` up to ``last`` of the EEG channels ``rows``, as float64 microvolts."""
-
-    def fingerprint(self) -> str: ...
+    label: str
+    sfreq: float
+    unit: str = "uV"
+    step: float = 0  # between stored integers, in that unit; 0 if it is not known
+    kind: Kind = ""  # as declared, beyond the label
+    reference: str = ""  # likewise
+    fault: str = ""  # why it cannot be used
 
 
 @dataclass(frozen=True)
-class _Rows:
+class Contents:
+    """What a format's reader finds in a file. ``source`` gives each of the ``signals`` in its own unit."""
+
+    signals: tuple[Signal, ...]
     source: Source
-    rows: tuple[int, ...]
-
-    def read(self, first: int, last: int, rows: Sequence[int]) -> np.ndarray:
-        return self.source.read(first, last, [self.rows[row] for row in rows])
-
-    def fingerprint(self) -> str:
-        return hashlib.sha256(f"{self.source.fingerprint()}{self.rows}".encode()).hexdigest()
+    segments: Segments
+    start: datetime | None = None
+    annotations: tuple[Annotation, ...] = ()
+    repairs: tuple[Repair, ...] = ()
+    holds_annotations: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,19 +71,23 @@ class Recording:
 
     Times are seconds from the first sample. ``segments`` are the stretches recorded without a gap.
     ``annotations`` is empty, and ``holds_annotations`` false, for formats with no place for them.
-    ``reference`` is "linked ears" or "average" where the channel labels say so, else empty.
+    ``reference`` is such as "linked ears" or "average" where the file says so, else empty. ``source`` gives
+    microvolts. An ``intracranial`` recording has contacts under their own names, where T3 is not the scalp's T7.
+    ``contents`` is all that the file holds, with the signals that are not EEG.
     """
 
     path: Path
     sfreq: float
     ch_names: tuple[str, ...]
-    segments: tuple[tuple[float, float], ...]
+    segments: Segments
     source: Source = field(repr=False, compare=False)
     start: datetime | None = None
     annotations: tuple[Annotation, ...] = field(default=(), repr=False)
     repairs: tuple[Repair, ...] = ()
     reference: str = ""
     holds_annotations: bool = False
+    intracranial: bool = False
+    contents: Contents | None = field(default=None, repr=False, compare=False)
 
     @property
     def duration_s(self) -> float:
@@ -99,16 +111,6 @@ class Recording:
         last = self.offsets[-1] if stop_s is None else self._sample(stop_s)
         return self.source.read(first, last, rows) if last > first else np.empty((len(rows), 0))
 
-    def without(self, channels: Iterable[str], reason: str) -> Self:
-        """The recording less these channels, with a repair that gives the ``reason``. It keeps them if all would go."""
-        gone = {names.locate(name, self.ch_names) for name in channels}
-        rows = tuple(row for row in range(len(self.ch_names)) if row not in gone)
-        if len(rows) in (0, len(self.ch_names)):
-            return self
-        repair = Repair("left_out", f"Left out {reason}", tuple(n for r, n in enumerate(self.ch_names) if r in gone))
-        kept = tuple(self.ch_names[row] for row in rows)
-        return replace(self, ch_names=kept, source=_Rows(self.source, rows), repairs=(*self.repairs, repair))
-
     def fingerprint(self) -> str:
         """A hash of the content of the recording's files."""
         return self.source.fingerprint()
@@ -124,11 +126,3 @@ class Recording:
                 raise IctalError(f"{self.path} has no channel {name}. It has {listed(self.ch_names, 30)}.")
             rows.append(row)
         return rows
-
-
-def hash_files(paths: Iterable[Path]) -> str:
-    digest = hashlib.sha256()
-    for path in paths:
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()

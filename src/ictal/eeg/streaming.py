@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ictal.eeg import filters, montages
-from ictal.eeg.preparation import Preparation, check
+from ictal.eeg.preparation import Preparation, fitted
 from ictal.eeg.recording import Recording
 from ictal.errors import IctalError
 
@@ -99,7 +99,7 @@ def _segment(recording: Recording, preparation: Preparation, start_s: float, sto
 
 def prepared(recording: Recording, preparation: Preparation, start_s: float, stop_s: float) -> np.ndarray:
     """The signal between two times of one segment, as float32 (channels, times) microvolts."""
-    check(recording, preparation)
+    recording = fitted(recording, preparation)
     segment = _segment(recording, preparation, start_s, stop_s)
     out = np.empty((len(preparation.channels), round((stop_s - start_s) * preparation.sfreq)), np.float32)
     segment.fill(out, start_s)
@@ -126,7 +126,7 @@ def windows(
     recording: Recording, preparation: Preparation, window_s: float, starts: Iterable[float]
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield ``(starts, float32 (windows, channels, times))`` in bounded chunks. Sorted starts are fastest."""
-    check(recording, preparation)
+    recording = fitted(recording, preparation)
     times = np.fromiter(starts, float)
     shape = (len(preparation.channels), max(1, round(window_s * preparation.sfreq)))
     size = max(1, min(_CHUNK_WINDOWS, _CHUNK_VALUES // (shape[0] * shape[1])))

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field
 from ictal.settings.base import Group, Names
 
 Montage = Literal["recorded", "average", "bipolar", "tcp"]
+Electrodes = Literal["scalp", "intracranial"]
 
 
 def _several(value: Any) -> Any:
@@ -21,6 +22,9 @@ Frequencies = Annotated[tuple[Annotated[float, Field(ge=0)], ...], BeforeValidat
 class SignalSettings(Group):
     channels: Names | None = Field(
         None, description="Electrodes or pairs to use, such as `C3,C4`; by default those the cohort shares."
+    )
+    electrodes: Electrodes | None = Field(
+        None, description="`scalp` or `intracranial`; by default as each file declares, or as its labels suggest."
     )
     montage: Montage | None = Field(
         None,

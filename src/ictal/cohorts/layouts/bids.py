@@ -1,7 +1,6 @@
 """BIDS, and the form of it that SzCORE uses. Events files are found beside each recording, as in any cohort."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,6 @@ from ictal.settings.reading import ReadingSettings
 TABLES = re.compile(r"(participants|.*_(scans|sessions|channels|electrodes))\.tsv")  # those that hold no events
 _NAME = re.compile(r"((?:.*/)?(sub-[^_/]+)_[^/]*?i?eeg)\.\w+")
 _NOT_RAW = ("derivatives/", "sourcedata/", "code/")
-_BRAIN_OR_UNKNOWN = ("eeg", "seeg", "ecog", "dbs", "none", "nan")
 _SAME_PERSON = {"sub-chb21": "sub-chb01"}  # in conversions of CHB-MIT
 
 
@@ -39,19 +37,7 @@ def read(folder: Path, files: list[str], settings: ReadingSettings) -> Cohort | 
         known = people.get(subject) or people.get(subject.removeprefix("sub-"), {})
         own = {"path": path, "patient": _SAME_PERSON.get(subject, subject), "start": scan.get("acq_time")}
         rows.append(own | {name: value for name, value in known.items() if cells.key(name) not in own})
-    cohort = from_rows("BIDS", folder, rows, settings)
-    return replace(cohort, recordings=tuple(map(_without_bad_channels, cohort.recordings or ())))
-
-
-def _without_bad_channels(recording: eeg.Recording) -> eeg.Recording:
-    path = recording.path.with_name(f"{recording.path.stem.rpartition('_')[0]}_channels.tsv")
-    channels = _by(path, "name") if path.is_file() else {}
-    bad = [
-        name
-        for name, channel in channels.items()
-        if cells.key(channel.get("status")) == "bad" or cells.key(channel.get("type")) not in _BRAIN_OR_UNKNOWN
-    ]
-    return recording.without(bad, "as marked bad or not EEG in channels.tsv")
+    return from_rows("BIDS", folder, rows, settings)
 
 
 def _by(path: Path, column: str) -> dict[str, dict[str, Any]]:

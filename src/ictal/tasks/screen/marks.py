@@ -87,6 +87,7 @@ class Usual(BaseModel):
 
 
 def _profile(preparation: eeg.Preparation, recording: eeg.Recording) -> Profile:
+    recording = eeg.fitted(recording, preparation)
     hz, spectra = _spectra(recording)
     top = min(preparation.lowpass_hz or np.inf, 0.4 * preparation.sfreq)
     bands = [(low, high) for low, high in _BANDS_HZ if high <= top] or [(0, top)]
