@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from ictal.eeg.preparation import Preparation
+from ictal.eeg.preparation import Preparation, fitted
 from ictal.eeg.quality import FLAT_UV, LOUD_UV, Fault, recorded_rows, window_faults
 from ictal.eeg.recording import Recording
 
@@ -50,6 +50,7 @@ def cleanest(
 
     Only the channels that ``preparation`` needs are judged, and only ``within`` two times of one segment if given.
     """
+    recording = fitted(recording, preparation)
     rows = recorded_rows(recording, preparation)
     channels = [recording.ch_names[row] for row in rows]
     segments = [within] if within else recording.segments

@@ -23,6 +23,7 @@ def measure_faults(
     recording: eeg.Recording, preparation: eeg.Preparation, starts: np.ndarray, window_s: float
 ) -> pd.DataFrame:
     """Each window's ``Fault`` on each of the recorded channels that ``preparation`` reads."""
+    recording = eeg.fitted(recording, preparation)
     rows = recorded_rows(recording, preparation)
     return pd.DataFrame(window_faults(recording, rows, starts, window_s), columns=[recording.ch_names[r] for r in rows])
 

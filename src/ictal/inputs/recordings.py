@@ -99,6 +99,7 @@ def _covariances(columns: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
 
 def _traits(preparation: eeg.Preparation, recording: eeg.Recording) -> dict[str, float]:
     """A recording in a few numbers, from windows spread over it. Their names follow "more" and "less"."""
+    recording = eeg.fitted(recording, preparation)
     hz, spectra = _spectra(recording)
     top = min(preparation.lowpass_hz or np.inf, 0.4 * preparation.sfreq)
     bands = [(low, high) for low, high in _BANDS_HZ if high <= top] or [(0, top)]

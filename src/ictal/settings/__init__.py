@@ -43,7 +43,7 @@ GROUPS: dict[str, type[Group]] = {
 }
 FIELDS = {name: (group, info) for group in GROUPS.values() for name, info in group.model_fields.items()}
 # Settings that name files: relative to the TOML file that holds them, absolute once read.
-_PATHS = ("data", "test", "init", "notes", "tabpfn_weights", "abbreviations", "lemmas")
+_PATHS = ("data", "test", "init", "notes", "note_readings", "tabpfn_weights", "abbreviations", "lemmas")
 
 
 @dataclass(frozen=True)
