@@ -1,8 +1,6 @@
 """The real package on a tiny network with random weights. That tests the wiring, and says nothing of accuracy."""
 
 import shutil
-import socket
-from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
@@ -13,31 +11,14 @@ from ictal.models import tabpfn as ours
 from ictal.settings import Settings
 
 tabpfn = pytest.importorskip("tabpfn")
-torch = pytest.importorskip("torch")
 
 
-@pytest.fixture(scope="module")
-def weights(tmp_path_factory):
-    from tabpfn.architectures import tabpfn_v2
-
-    config = tabpfn_v2.TabPFNV2Config(max_num_classes=10, num_buckets=0, emsize=16, nlayers=1, nhead=2)
-    network, generator = tabpfn_v2.get_architecture(config), torch.Generator().manual_seed(0)
-    state = {name: 0.3 * torch.randn(value.shape, generator=generator) for name, value in network.state_dict().items()}
-    path = tmp_path_factory.mktemp("weights") / "tiny.ckpt"
-    torch.save({"state_dict": state, "config": asdict(config), "architecture_name": "tabpfn_v2"}, path)
-    return str(path)
+pytestmark = pytest.mark.usefixtures("offline")
 
 
-@pytest.fixture(autouse=True)
-def offline(monkeypatch, tmp_path):
-    """No test reaches the hub or the user's own weights, and any connection fails the test."""
-
-    def unreachable(*_, **__):
-        raise OSError
-
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", unreachable)
-    monkeypatch.setattr("tabpfn.model_loading.get_cache_dir", lambda: tmp_path / "kept")
-    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("a connection was opened"))
+@pytest.fixture
+def weights(tabpfn_weights):
+    return tabpfn_weights
 
 
 def problem(rows=60, columns=4):

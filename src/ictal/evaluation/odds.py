@@ -2,10 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq, minimize_scalar
 from scipy.special import chdtrc, expit, logit, ndtr, ndtri
-
-from ictal.evaluation.uncertainty import holm
 
 _Z = float(ndtri(0.975))
 
@@ -22,6 +19,8 @@ def odds_ratios(x: pd.DataFrame, y: np.ndarray) -> pd.DataFrame:
     Where a column has ``separated`` the classes, no finite estimate exists. Firth's stands in, with the interval
     and test of the penalised likelihood. Without variation in the column or in ``y``, all is NaN.
     """
+    from ictal.evaluation.uncertainty import holm
+
     rows = [_odds_ratio(column, np.asarray(y)) for column in x.to_numpy(dtype=float).T]
     table = pd.DataFrame(rows, x.columns, ["n", "step", "odds_ratio", "low", "high", "p", "p_lr", "separated"])
     table.insert(7, "p_holm", np.nan)
@@ -78,6 +77,8 @@ def log_posterior(coefficients: np.ndarray, design: np.ndarray, y: np.ndarray, p
 
 def _firth(z: np.ndarray, y: np.ndarray) -> tuple[float, ...]:
     """The likelihood times the root of the information's determinant (Firth 1993; Heinze and Schemper 2002)."""
+    from scipy.optimize import brentq, minimize_scalar
+
     # Measured from where the classes meet, the best intercept stays small however steep the slope.
     lower, upper = sorted((z[y == 1], z[y != 1]), key=np.mean)
     z = z - (lower.max() + upper.min()) / 2

@@ -1,5 +1,5 @@
-"""scikit-learn classifiers, each beside its search space, and the registry that names them."""
+"""Classifiers, each beside its search space, and the registry that names them."""
 
-from ictal.models.registry import MODELS, Model, find_model
+from ictal.models.registry import ESTIMATORS, MODELS, Model, find_model
 
-__all__ = ["MODELS", "Model", "find_model"]
+__all__ = ["ESTIMATORS", "MODELS", "Model", "find_model"]

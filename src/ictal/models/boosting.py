@@ -8,54 +8,39 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import clone
 
-from ictal.models.base import Classifier
+from ictal.evaluation.estimators import Classifier, Point
+from ictal.models.linear import from_log_odds
 from ictal.models.splitting import add_trees, split_nodes, split_root
+from ictal.models.trees import Trees
+from ictal.models.xgboost_library import class_probabilities, train_booster, tree_arrays, xgboost
 
 
 class _Booster(Classifier):
     free_parameters = ("n_estimators",)
-    n_estimators: int
+    n_estimators: int = 100
 
-    def try_variants(self, x: Any, y: np.ndarray, x_test: Any, points: list[dict[str, Any]]) -> list[np.ndarray]:
-        counts = [point.get("n_estimators", self.n_estimators) for point in points]
-        fitted = clone(self).set_params(n_estimators=max(counts)).fit(x, y)
-        x_test = np.ascontiguousarray(x_test, np.float32)
-        return [fitted._probabilities(x_test, count) for count in counts]
+    def try_variants(self, x: Any, y: np.ndarray, groups: Any, x_test: Any, points: list[Point]) -> list[np.ndarray]:
+        fitted: Any = self._largest(points).fit(x, y, groups)
+        return [fitted.predict_proba(x_test, rounds=point.get("n_estimators")) for point in points]
 
-    def predict_proba(self, x: Any) -> np.ndarray:
-        return self._probabilities(np.ascontiguousarray(x, np.float32), self.n_estimators)
-
-    def _training_set(self, x: Any, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        self.classes_, y = np.unique(y, return_inverse=True)
-        return np.ascontiguousarray(x, np.float32), y
-
-    def _probabilities(self, x: np.ndarray, rounds: int) -> np.ndarray:
-        raise NotImplementedError
+    def _largest(self, points: list[Point]) -> Self:
+        return self.clone().set_params(**max(points, key=lambda point: point.get("n_estimators", 0)))
 
 
 class GradientBoosting(_Booster):
     """Friedman (2001): least-squares trees on the gradient of the log loss, with a Newton step in each leaf."""
 
-    def __init__(
-        self,
-        *,
-        n_estimators: int = 100,
-        learning_rate: float = 0.1,
-        max_depth: int = 3,
-        subsample: float = 1.0,
-        random_state: int = 0,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.learning_rate = learning_rate
-        self.max_depth = max_depth
-        self.subsample = subsample
-        self.random_state = random_state
+    kind = "gradient_boosting"
+    saved = ("start_", "features_", "thresholds_", "leaves_")
+    learning_rate: float = 0.1
+    max_depth: int = 3
+    subsample: float = 1.0
+    random_state: int = 0
 
-    def fit(self, x: Any, y: np.ndarray) -> Self:
-        x, y = self._training_set(x, y)
-        columns, rng, k = _sorted(x), np.random.default_rng(self.random_state), len(self.classes_)
+    def fit(self, x: Any, y: np.ndarray, groups: np.ndarray) -> Self:
+        x = np.ascontiguousarray(x, np.float32)
+        columns, rng, k = _sorted(x), np.random.default_rng(self.random_state), y.max() + 1
         outputs, n_leaves = (1 if k == 2 else k), 2**self.max_depth  # of two classes, the first keeps a score of 0
         rate = self.learning_rate * (1 if k == 2 else (k - 1) / k)
         self.start_ = np.log(np.bincount(y) / len(y))
@@ -73,8 +58,8 @@ class GradientBoosting(_Booster):
                 raw[:, c] += self.leaves_[tree, output, leaf]
         return self
 
-    def _probabilities(self, x: np.ndarray, rounds: int) -> np.ndarray:
-        sums = np.zeros((len(x), self.leaves_.shape[1]))
+    def predict_proba(self, x: Any, rounds: int | None = None) -> np.ndarray:
+        x, sums = np.ascontiguousarray(x, np.float32), np.zeros((len(x), self.leaves_.shape[1]))
         add_trees(x, self.features_[:rounds], self.thresholds_[:rounds], self.leaves_[:rounds], sums)
         return softmax(self.start_ + np.pad(sums, ((0, 0), (len(self.start_) - sums.shape[1], 0))), axis=1)
 
@@ -82,13 +67,14 @@ class GradientBoosting(_Booster):
 class AdaBoost(_Booster):
     """SAMME (Zhu et al. 2009) on trees of one split."""
 
-    def __init__(self, *, n_estimators: int = 50, learning_rate: float = 1.0) -> None:
-        self.n_estimators = n_estimators
-        self.learning_rate = learning_rate
+    kind = "adaboost"
+    saved = ("n_classes_", "features_", "thresholds_", "votes_", "strengths_")
+    n_estimators: int = 50
+    learning_rate: float = 1.0
 
-    def fit(self, x: Any, y: np.ndarray) -> Self:
-        x, y = self._training_set(x, y)
-        columns, k = _sorted(x), len(self.classes_)
+    def fit(self, x: Any, y: np.ndarray, groups: np.ndarray) -> Self:
+        x, self.n_classes_ = np.ascontiguousarray(x, np.float32), y.max() + 1
+        columns, k = _sorted(x), self.n_classes_
         one_hot, weights = np.eye(k)[y], np.full(len(y), 1 / len(y))
         self.features_, self.thresholds_ = np.zeros(self.n_estimators, np.int32), np.zeros(self.n_estimators)
         self.votes_, self.strengths_ = np.zeros((self.n_estimators, 2), np.int32), np.zeros(self.n_estimators)
@@ -108,8 +94,8 @@ class AdaBoost(_Booster):
             weights /= weights.sum()
         return self
 
-    def _probabilities(self, x: np.ndarray, rounds: int) -> np.ndarray:
-        k, strengths = len(self.classes_), self.strengths_[:rounds]
+    def predict_proba(self, x: Any, rounds: int | None = None) -> np.ndarray:
+        x, k, strengths = np.asarray(x, np.float32), self.n_classes_, self.strengths_[:rounds]
         votes = np.where(x[:, self.features_[:rounds]] > self.thresholds_[:rounds], *self.votes_[:rounds].T[::-1])
         shares = np.column_stack([(votes == c) @ strengths for c in range(k)]) / (strengths.sum() or 1)
         return softmax(shares * k / (k - 1) ** 2, axis=1)
@@ -121,43 +107,34 @@ class XGBoost(_Booster):
     Its time goes with bins times columns, so a short or wide table gets fewer than the usual 256 bins, down to 32.
     """
 
-    def __init__(
-        self,
-        *,
-        n_estimators: int = 100,
-        learning_rate: float = 0.3,
-        max_depth: int = 6,
-        subsample: float = 1.0,
-        colsample_bytree: float = 1.0,
-        min_child_weight: float = 1.0,
-        reg_lambda: float = 1.0,
-        random_state: int = 0,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.learning_rate = learning_rate
-        self.max_depth = max_depth
-        self.subsample = subsample
-        self.colsample_bytree = colsample_bytree
-        self.min_child_weight = min_child_weight
-        self.reg_lambda = reg_lambda
-        self.random_state = random_state
+    kind = "xgboost"
+    saved = ("trees_",)
+    learning_rate: float = 0.3
+    max_depth: int = 6
+    subsample: float = 1.0
+    colsample_bytree: float = 1.0
+    min_child_weight: float = 1.0
+    reg_lambda: float = 1.0
+    random_state: int = 0
 
-    def fit(self, x: Any, y: np.ndarray) -> Self:
-        from xgboost import QuantileDMatrix
-
-        from ictal.models.packed_trees import packed, train_trees
-
-        x, y = self._training_set(x, y)
-        bins = int(np.clip(min(len(x) // 8, 64_000 // x.shape[1]), 32, 256))
-        parameters = self.get_params() | {"max_bin": bins}
-        rounds, matrix = parameters.pop("n_estimators"), QuantileDMatrix(x, y, max_bin=bins, nthread=1)
-        self.trees_ = packed(train_trees(parameters, matrix, len(self.classes_), rounds))
+    def fit(self, x: Any, y: np.ndarray, groups: np.ndarray) -> Self:
+        self.trees_ = Trees(**tree_arrays(self._booster(x, y)))
         return self
 
-    def _probabilities(self, x: np.ndarray, rounds: int) -> np.ndarray:
-        from ictal.models.packed_trees import per_class, unpacked
+    def predict_proba(self, x: Any) -> np.ndarray:
+        return from_log_odds(self.trees_.scores(x))
 
-        return per_class(unpacked(self.trees_).inplace_predict(x, iteration_range=(0, rounds)))
+    def try_variants(self, x: Any, y: np.ndarray, groups: Any, x_test: Any, points: list[Point]) -> list[np.ndarray]:
+        """The library answers itself, since reading its trees out takes a fifth as long as growing them."""
+        booster, counts = self._largest(points)._booster(x, y), [p.get("n_estimators", 0) for p in points]
+        return [class_probabilities(booster.inplace_predict(x_test, iteration_range=(0, count))) for count in counts]
+
+    def _booster(self, x: Any, y: np.ndarray) -> Any:
+        bins = int(np.clip(min(len(x) // 8, 64_000 // x.shape[1]), 32, 256))
+        matrix = xgboost().QuantileDMatrix(np.ascontiguousarray(x, np.float32), y, max_bin=bins, nthread=1)
+        parameters = self.get_params() | {"max_bin": bins}
+        rounds = parameters.pop("n_estimators")
+        return train_booster(parameters, matrix, rounds)
 
 
 def _sorted(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,54 +1,75 @@
-"""Probabilities for classifiers that have none, or poor ones, learned on patient-grouped folds."""
+"""Probabilities for classifiers that have only scores, learned on patient-grouped folds."""
 
 from typing import Any, Self
 
 import numpy as np
-from scipy.optimize import minimize
+import pandas as pd
 from scipy.special import log_softmax, softmax
-from sklearn.utils import _safe_indexing
 
-from ictal.evaluation.fitting import fit_estimator
+from ictal.evaluation.estimators import Classifier, Point
 from ictal.evaluation.splits import grouped_folds
-from ictal.models.base import Classifier
 
 
-class Calibrated(Classifier):
-    """softmax(slope * score + offset), fitted to scores of patients whom the inner fit had not seen.
+class Scorer(Classifier):
+    """Its probabilities are softmax(slope * score + offset), fitted to scores of patients whom a fit had not seen."""
 
-    The slope stays positive: inner folds that happen to score below chance must not turn the model around.
-    """
+    def scores(self, x: Any) -> np.ndarray:
+        """Shaped (samples, classes)."""
+        raise NotImplementedError
 
-    def __init__(self, estimator: Any = None, *, folds: int = 3, random_state: int = 0) -> None:
-        self.estimator = estimator
-        self.folds = folds
-        self.random_state = random_state
-
-    def fit(self, x: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
-        self.classes_, y = np.unique(y, return_inverse=True)
-        groups = np.arange(len(y)) if groups is None else groups
-        k = len(self.classes_)
-        scores = np.zeros((len(y), k))
-        for fold in grouped_folds(y, groups, self.folds, self.random_state):
-            if len(np.unique(y[fold.train])) == k:
-                inner = fit_estimator(self.estimator, _safe_indexing(x, fold.train), y[fold.train], groups[fold.train])
-                scores[fold.test] = _scores(inner, _safe_indexing(x, fold.test))
-        self.slope_, self.offset_ = platt(scores, y)
-        self.estimator_ = fit_estimator(self.estimator, x, y, groups)
+    def calibrate(self, held_out: np.ndarray, y: np.ndarray, **chosen: Any) -> Self:
+        """End a fit, given the training rows' scores from inner folds and what those folds chose."""
+        self.slope_, self.offset_ = platt(held_out, y)
+        self.chosen_ = chosen
+        self.held_out_: np.ndarray | None = softmax(self.slope_ * held_out + self.offset_, axis=1)
         return self
 
     def predict_proba(self, x: Any) -> np.ndarray:
-        return softmax(self.slope_ * _scores(self.estimator_, x) + self.offset_, axis=1)
+        return softmax(self.slope_ * self.scores(x) + self.offset_, axis=1)
+
+    def choices(self) -> Point:
+        return self.chosen_
+
+    def take_held_out(self) -> np.ndarray | None:
+        held_out, self.held_out_ = self.held_out_, None
+        return held_out
 
 
-def _scores(estimator: Any, x: Any) -> np.ndarray:
-    if not hasattr(estimator, "decision_function"):
-        return np.log(np.maximum(estimator.predict_proba(x), 1e-4))
-    scores = np.asarray(estimator.decision_function(x), dtype=float)
-    return np.column_stack([-scores, scores]) / 2 if scores.ndim == 1 else scores
+class Calibrated(Scorer):
+    """Gives probabilities to an ``estimator`` that has a ``decision_function``. They undo any class weights."""
+
+    kind = "calibrated"
+    saved = ("estimator_", "slope_", "offset_")
+    estimator: Any = None
+    folds: int = 3
+    random_state: int = 0
+
+    def fit(self, x: Any, y: np.ndarray, groups: np.ndarray) -> Self:
+        rows, scores = x.iloc if isinstance(x, pd.DataFrame) else x, np.zeros((len(y), y.max() + 1))
+        for fold in grouped_folds(y, groups, self.folds, self.random_state):
+            if len(np.unique(y[fold.train])) == scores.shape[1]:
+                inner = self.estimator.clone().fit(rows[fold.train], y[fold.train], groups[fold.train])
+                scores[fold.test] = per_class(inner.decision_function(rows[fold.test]))
+        self.estimator_ = self.estimator.clone().fit(x, y, groups)
+        self.calibrate(scores, y).take_held_out()  # not offered, since a fold that lacks a class has no scores
+        return self
+
+    def scores(self, x: Any) -> np.ndarray:
+        return per_class(self.estimator_.decision_function(x))
+
+
+def per_class(scores: np.ndarray) -> np.ndarray:
+    """Scores shaped (samples, classes), also from a single column that sets the second class against the first."""
+    return np.hstack([-scores, scores]) / 2 if scores.shape[1] == 1 else scores
 
 
 def platt(scores: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
-    """The slope and offsets that turn ``scores`` (samples, classes) into probabilities through a softmax."""
+    """The slope and offsets that turn ``scores`` (samples, classes) into probabilities through a softmax.
+
+    The slope stays positive: inner folds that happen to score below chance must not turn the model around.
+    """
+    from scipy.optimize import minimize
+
     k = scores.shape[1]
     if (spread := scores.std(axis=0).mean()) < 1e-12:
         return 0.0, np.log(np.bincount(y))

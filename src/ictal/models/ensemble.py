@@ -5,13 +5,14 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
+from ictal.evaluation.estimators import Classifier
 from ictal.features import parse_column
-from ictal.models.base import Classifier
 from ictal.models.forest import Forest
+from ictal.models.linear import Logistic
 from ictal.models.registry import Model
 from ictal.models.scaling import RobustScale, scaled
-from ictal.models.simple import Logistic
 
 _LINEAR_WEIGHT = 0.2
 _MOST_ROWS = 20_000  # per tree, which bounds the time of a fit and the size of the saved model
@@ -24,32 +25,33 @@ class Ensemble(Classifier):
     and from many times the rows. They take half of the trees' weight where columns name several channels.
     """
 
-    def __init__(self, *, n_estimators: int = 200, random_state: int = 0) -> None:
-        self.n_estimators = n_estimators
-        self.random_state = random_state
+    kind = "ensemble"
+    saved = ("scale_", "trees_", "linear_", "channels_", "shared_")
+    n_estimators: int = 200
+    random_state: int = 0
 
-    def fit(self, x: Any, y: np.ndarray) -> Self:
+    def fit(self, x: pd.DataFrame, y: np.ndarray, groups: np.ndarray) -> Self:
         self.scale_ = RobustScale().fit(x)
         z = self.scale_.transform(x)
         cap = _MOST_ROWS if len(y) > _MOST_ROWS else None
         trees = partial(Forest, extra=True, bootstrap=bool(cap), max_samples=cap, random_state=self.random_state)
-        self.trees_ = trees(n_estimators=self.n_estimators).fit(z, y)
-        self.linear_ = Logistic(C=min(1, 200 / z.shape[1])).fit(z, y)
-        self.classes_ = self.trees_.classes_
-        self.channels_ = _channel_columns(getattr(x, "columns", ()))
+        self.trees_ = trees(n_estimators=self.n_estimators).fit(z, y, groups)
+        self.linear_ = Logistic(C=min(1, 200 / z.shape[1])).fit(z, y, groups)
+        self.channels_, self.shared_ = _channel_columns(x.columns), None
         if len(self.channels_):
             # Every sample gives the same number of channels, drawn at random if all would be too many.
             rng = np.random.default_rng(self.random_state)
             drawn = rng.random((len(y), len(self.channels_))).argsort(axis=1)[:, : max(1, _MOST_ROWS // len(y))]
             rows = np.asarray(x)[np.arange(len(y))[:, None, None], self.channels_[drawn]]
+            sample = np.repeat(np.arange(len(y)), drawn.shape[1])
             shared = scaled(trees(n_estimators=60, min_samples_leaf=5))
-            self.shared_ = shared.fit(rows.reshape(-1, rows.shape[-1]), np.repeat(y, drawn.shape[1]))
+            self.shared_ = shared.fit(rows.reshape(len(sample), -1), y[sample], groups[sample])
         return self
 
     def predict_proba(self, x: Any) -> np.ndarray:
         z = self.scale_.transform(x)
         trees = self.trees_.predict_proba(z)
-        if len(self.channels_):
+        if self.shared_:
             rows = np.asarray(x)[:, self.channels_].reshape(-1, self.channels_.shape[1])
             trees = (trees + self.shared_.predict_proba(rows).reshape(len(z), len(self.channels_), -1).mean(axis=1)) / 2
         return (1 - _LINEAR_WEIGHT) * trees + _LINEAR_WEIGHT * self.linear_.predict_proba(z)

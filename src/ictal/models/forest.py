@@ -1,67 +1,54 @@
-"""Decision trees, grown by scikit-learn and kept as arrays."""
+"""Random forests and extremely randomised trees, grown by scikit-learn."""
 
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 
-from ictal.compiling import compiled
-from ictal.models.base import Classifier
-
-_ROWS_AT_ONCE = 256  # which stay in the processor's cache while every tree passes
+from ictal.evaluation.estimators import Classifier, Point
+from ictal.models.trees import Trees
 
 
 class Forest(Classifier):
     """A random forest or, with ``extra``, extremely randomised trees. Features must be finite."""
 
+    kind = "forest"
+    saved = ("trees_",)
     free_parameters = ("n_estimators",)
     shared_parameters = ("max_depth",)
+    extra: bool = False
+    n_estimators: int = 100
+    bootstrap: bool = False
+    max_samples: int | None = None
+    max_features: str | None = "sqrt"
+    max_depth: int | None = None
+    min_samples_split: int = 2
+    min_samples_leaf: int = 1
+    random_state: int = 0
 
-    def __init__(
-        self,
-        *,
-        extra: bool = False,
-        n_estimators: int = 100,
-        bootstrap: bool = False,
-        max_samples: int | None = None,
-        max_features: str | None = "sqrt",
-        max_depth: int | None = None,
-        min_samples_split: int = 2,
-        min_samples_leaf: int = 1,
-        random_state: int = 0,
-    ) -> None:
-        self.extra = extra
-        self.n_estimators = n_estimators
-        self.bootstrap = bootstrap
-        self.max_samples = max_samples
-        self.max_features = max_features
-        self.max_depth = max_depth
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.random_state = random_state
-
-    def fit(self, x: Any, y: np.ndarray) -> Self:
-        forest = self._grown(x, y)
-        trees = [tree.tree_ for tree in forest.estimators_]
-        self.classes_ = forest.classes_
-        self.roots_ = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
+    def fit(self, x: Any, y: np.ndarray, groups: np.ndarray) -> Self:
+        trees = [tree.tree_ for tree in _grow(x, y, **self.get_params()).estimators_]
         nodes = [np.column_stack([t.feature, t.children_left, t.children_right]).astype(np.int32) for t in trees]
-        self.nodes_ = np.concatenate(nodes)
-        self.thresholds_ = np.concatenate([tree.threshold for tree in trees])
-        self.shares_ = np.concatenate([tree.value[:, 0] for tree in trees])
+        self.trees_ = Trees(
+            roots=np.cumsum([0, *(tree.node_count for tree in trees[:-1])]),
+            nodes=np.concatenate(nodes),
+            thresholds=np.concatenate([tree.threshold for tree in trees]),
+            leaves=np.concatenate([tree.value[:, 0] for tree in trees]),
+            start=np.zeros(y.max() + 1),
+        )
         return self
 
     def predict_proba(self, x: Any) -> np.ndarray:
-        x = np.ascontiguousarray(x, np.float32)
-        return _votes(x, self.roots_, self.nodes_, self.thresholds_, self.shares_) / len(self.roots_)
+        return self.trees_.scores(x) / len(self.trees_.roots)
 
-    def try_variants(self, x: Any, y: np.ndarray, x_test: Any, points: list[dict[str, Any]]) -> list[np.ndarray]:
+    def try_variants(self, x: Any, y: np.ndarray, groups: Any, x_test: Any, points: list[Point]) -> list[np.ndarray]:
         """A small forest is the start of a large one, and a limit on depth changes only the trees that reach it."""
+        from sklearn.base import clone
+
         points = [self.get_params() | point for point in points]
         depths = sorted({point["max_depth"] for point in points}, key=lambda depth: -(depth or np.inf))
         x, x_test = np.asarray(x, np.float32), np.asarray(x_test, np.float32)
-        forest = self._grown(x, y, n_estimators=max(point["n_estimators"] for point in points), max_depth=depths[0])
+        largest = max(points, key=lambda point: point["n_estimators"])
+        forest = _grow(x, y, **largest | {"max_depth": depths[0]})
 
         def limited(tree: Any, rows: np.ndarray, depth: int) -> Any:
             if tree.get_depth() < depth:
@@ -77,26 +64,8 @@ class Forest(Classifier):
         members = (trees[point["max_depth"]][: point["n_estimators"]] for point in points)
         return [np.mean([votes[tree] for tree in grown], axis=0) for grown in members]
 
-    def _grown(self, x: Any, y: np.ndarray, **changes: Any) -> Any:
-        parameters = self.get_params() | changes
-        return (ExtraTreesClassifier if parameters.pop("extra") else RandomForestClassifier)(**parameters).fit(x, y)
 
+def _grow(x: Any, y: np.ndarray, extra: bool, **parameters: Any) -> Any:
+    from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 
-@compiled(boundscheck=True)
-def _votes(
-    x: np.ndarray, roots: np.ndarray, nodes: np.ndarray, thresholds: np.ndarray, shares: np.ndarray
-) -> np.ndarray:
-    """The sum of the class shares in each row's leaves.
-
-    A node is its feature, which is negative in a leaf, and its two children, counted from its tree's root.
-    """
-    votes = np.zeros((len(x), shares.shape[1]))
-    for first in range(0, len(x), _ROWS_AT_ONCE):
-        for root in roots:
-            for row in range(first, min(first + _ROWS_AT_ONCE, len(x))):
-                node = root
-                while nodes[node, 0] >= 0:
-                    node = root + nodes[node, 1 + (x[row, nodes[node, 0]] > thresholds[node])]
-                for label in range(shares.shape[1]):
-                    votes[row, label] += shares[node, label]
-    return votes
+    return (ExtraTreesClassifier if extra else RandomForestClassifier)(**parameters).fit(x, y)

@@ -1,18 +1,22 @@
-"""The four classifiers of the paper on descriptions, solved for every cost and inner fold together.
+"""The four classifiers of the paper on descriptions, tuned over their costs with libsvm and liblinear.
 
-Equal rows are merged, each kernel is computed once, and every fit starts from the nearest one before it.
+Equal rows are merged, and each kernel is computed once for every cost and inner fold.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+import threading
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.svm import SVC
 
 from ictal.errors import IctalError
 from ictal.evaluation.splits import Fold
+from ictal.models.calibration import per_class
+from ictal.nodes import Part
 
 # Features are standardised, so a linear kernel is some hundred times the size of the others.
 COSTS = {
@@ -21,49 +25,38 @@ COSTS = {
     "rbf_svm": (0.1, 1.0, 10.0),
     "cubic_svm": (0.1, 1.0, 10.0),
 }
-MOST_ROWS = 20_000  # a kernel of this many rows takes 1.6 GB
+MOST_ROWS = 20_000  # a kernel of this many rows takes 3.2 GB
+_KERNELS = {"linear_svm": "linear", "rbf_svm": "rbf", "cubic_svm": "poly"}
+_ONE_AT_A_TIME = threading.Lock()  # liblinear has one random generator for all threads
 
 
-class Margin(BaseEstimator):
+class Margin(Part):
     """A fitted classifier, on standardised features. Each class is set against the rest."""
 
-    def __init__(self, kind: str = "logistic", cost: float = 1.0) -> None:
-        self.kind = kind
-        self.cost = cost
-
-    def holding(self, problem: "Problem", solutions: list["_Solution"]) -> Self:
-        self.mean_, self.scale_, self.gamma_ = problem.mean, problem.scale, problem.gamma
-        self.intercept_ = np.array([solution.intercept for solution in solutions])
-        self.coef_ = np.column_stack([solution.coefficients for solution in solutions])
-        if self.kind == "linear_svm":
-            self.coef_ = problem.rows.T @ self.coef_
-        elif self.kind != "logistic":
-            used = self.coef_.any(axis=1)
-            self.support_, self.coef_ = problem.rows[used], self.coef_[used]
-        return self
+    kind = "margin"
+    classifier: str
+    cost: float
+    mean: np.ndarray
+    scale: np.ndarray
+    gamma: float
+    support: np.ndarray | None  # None where ``coef`` applies to the features themselves
+    coef: np.ndarray
+    intercept: np.ndarray
 
     def decision_function(self, x: np.ndarray) -> np.ndarray:
         """Scores of shape (samples, classes); the largest wins."""
-        z = (x - self.mean_) * self.scale_
-        if hasattr(self, "support_"):
-            z = _kernel(self.kind, z, self.support_, self.gamma_)
-        return _per_class(z @ self.coef_ + self.intercept_)
+        z = (x - self.mean) * self.scale
+        if self.support is not None:
+            z = _kernel(self.classifier, z, self.support, self.gamma)
+        return per_class(z @ self.coef + self.intercept)
 
 
-@dataclass(frozen=True)
-class Tuned:
+class Tuned(NamedTuple):
     """A classifier fitted on all rows, the rows' scores when they were held out, and the merit of those."""
 
     margin: Margin
     held_out: np.ndarray
     merit: float
-
-
-@dataclass(frozen=True)
-class _Solution:
-    coefficients: np.ndarray
-    intercept: float
-    held_out: np.ndarray
 
 
 class Problem:
@@ -78,65 +71,48 @@ class Problem:
         first = np.unique(self.place, return_index=True)[1]
         self.rows, self.labels = (x[first] - self.mean) * self.scale, y[first]
 
-    def tune(self, kind: str, merit: Callable[[np.ndarray], float]) -> Tuned:
-        """The classifier at the cost whose held-out scores have most ``merit``; the lowest cost of equals."""
-        solve = self._logistic_path if kind == "logistic" else self._svm_path
-        shared = np.asfortranarray(np.column_stack([self.rows, np.ones(len(self.rows))]))
-        if kind != "logistic":
-            if len(self.rows) > MOST_ROWS:
-                raise IctalError(f"{kind} takes up to {MOST_ROWS:,} different descriptions. Use the default model.")
-            shared = _kernel(kind, self.rows, self.rows, self.gamma)
-        count = self.y.max() + 1
-        signs = [np.where(self.labels == c, 1.0, -1.0) for c in ([1] if count == 2 else range(count))]
-        paths = list(zip(*(solve(shared, sign, COSTS[kind]) for sign in signs), strict=True))
-        scores = [_per_class(np.column_stack([solution.held_out for solution in path])) for path in paths]
-        merits = [round(merit(score), 12) for score in scores]
+    def tune(self, classifier: str, merit: Callable[[np.ndarray], float]) -> Tuned:
+        """The ``classifier`` at the cost whose held-out scores have most ``merit``; the lowest cost of equals."""
+        if classifier in _KERNELS and len(self.rows) > MOST_ROWS:
+            raise IctalError(f"{classifier} takes up to {MOST_ROWS:,} different descriptions. Use the default model.")
+        design = _kernel(classifier, self.rows, self.rows, self.gamma) if classifier in _KERNELS else self.rows
+        held_out = np.zeros((len(COSTS[classifier]), len(self.y), self.y.max() + 1))
+        for fold in self.folds:
+            for scores, cost in zip(held_out, COSTS[classifier], strict=True):
+                coef, intercept = self._solve(classifier, design, fold.train, cost)
+                scores[fold.test] = per_class(design[self.place[fold.test]] @ coef + intercept)
+        merits = [round(merit(scores), 12) for scores in held_out]
         best = int(np.argmax(merits))
-        return Tuned(Margin(kind, COSTS[kind][best]).holding(self, list(paths[best])), scores[best], merits[best])
 
-    def _copies(self, rows: Any) -> np.ndarray:
-        return np.bincount(self.place[rows], minlength=len(self.rows)).astype(float)
+        cost, support = COSTS[classifier][best], None
+        coef, intercept = self._solve(classifier, design, np.arange(len(self.y)), cost)
+        if classifier == "linear_svm":
+            coef = self.rows.T @ coef
+        elif classifier in _KERNELS:
+            support, coef = self.rows[coef.any(axis=1)], coef[coef.any(axis=1)]
+        fitted = {"mean": self.mean, "scale": self.scale, "support": support, "coef": coef, "intercept": intercept}
+        return Tuned(Margin(classifier=classifier, cost=cost, gamma=self.gamma, **fitted), held_out[best], merits[best])
 
-    def _logistic_path(self, x: np.ndarray, y: np.ndarray, costs: Sequence[float]) -> Iterator[_Solution]:
-        from ictal.models.sparse_logistic import solve_logistic
-
-        weights = np.zeros(x.shape[1])
-        for cost in costs:
-            weights = solve_logistic(x, y, cost * self._copies(slice(None)), weights)
-            held_out = np.zeros(len(self.y))
-            for fold in self.folds:
-                inner = solve_logistic(x, y, cost * self._copies(fold.train), weights)
-                held_out[fold.test] = (x @ inner)[self.place[fold.test]]
-            yield _Solution(weights[:-1], weights[-1], held_out)
-
-    def _svm_path(self, kernel: np.ndarray, y: np.ndarray, costs: Sequence[float]) -> Iterator[_Solution]:
-        from ictal.models.dual_svm import solve_svm
-
-        dual, slack = np.zeros(len(y)), y.copy()
-        for cost in costs:
-            intercept = solve_svm(kernel, y, cost * self._copies(slice(None)), dual, slack)
-            held_out = np.zeros(len(self.y))
-            for fold in self.folds:
-                inner_slack = slack.copy()
-                inner = solve_svm(kernel, y, cost * self._copies(fold.train), dual.copy(), inner_slack)
-                held_out[fold.test] = (y - inner_slack + inner)[self.place[fold.test]]
-            yield _Solution(dual.copy(), intercept, held_out)
-
-
-def _kernel(kind: str, a: np.ndarray, b: np.ndarray, gamma: float) -> np.ndarray:
-    """In single precision, like libsvm's cache, and a block at a time, to need little more memory than the result."""
-    kernel = np.empty((len(a), len(b)), np.float32)
-    squares = (b**2).sum(axis=1)
-    for first in range(0, len(a), 256):
-        part = a[first : first + 256]
-        block = part @ b.T
-        if kind == "rbf_svm":
-            block = np.exp(gamma * (2 * block - squares - (part**2).sum(axis=1)[:, None]))
-        elif kind == "cubic_svm":
-            block *= gamma**3 * block * block
-        kernel[first : first + 256] = block
-    return kernel
+    def _solve(self, classifier: str, design: np.ndarray, train: np.ndarray, cost: float) -> tuple[np.ndarray, ...]:
+        """Weights for the columns of ``design``, and intercepts: for each class, or for the second of two."""
+        rows, copies = np.unique(self.place[train], return_counts=True)
+        x = design[np.ix_(rows, rows)] if classifier in _KERNELS else design[rows]
+        labels = [1] if self.y.max() == 1 else range(self.y.max() + 1)
+        coef, intercept = np.zeros((design.shape[1], len(labels))), np.zeros(len(labels))
+        for column, label in enumerate(labels):
+            signs = np.where(self.labels[rows] == label, 1, -1)
+            if signs.min() == signs.max():
+                intercept[column] = signs[0]
+            elif classifier in _KERNELS:
+                svm = SVC(C=cost, kernel="precomputed").fit(x, signs, copies)
+                coef[rows[svm.support_], column], intercept[column] = svm.dual_coef_[0], svm.intercept_[0]
+            else:
+                lasso = LogisticRegression(C=cost, l1_ratio=1, solver="liblinear", max_iter=1000, random_state=0)
+                with _ONE_AT_A_TIME:
+                    lasso.fit(x, signs, copies)
+                coef[:, column], intercept[column] = lasso.coef_[0], lasso.intercept_[0]
+        return coef, intercept
 
 
-def _per_class(scores: np.ndarray) -> np.ndarray:
-    return np.hstack([-scores, scores]) / 2 if scores.shape[1] == 1 else scores
+def _kernel(classifier: str, a: np.ndarray, b: np.ndarray, gamma: float) -> np.ndarray:
+    return pairwise_kernels(a, b, _KERNELS[classifier], filter_params=True, gamma=gamma, coef0=0)

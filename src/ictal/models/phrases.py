@@ -5,15 +5,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, hstack
-from scipy.sparse.linalg import LinearOperator, cg
-from scipy.special import softmax
-from sklearn.base import BaseEstimator, TransformerMixin
 
 from ictal.evaluation.splits import grouped_folds
-from ictal.models.base import Classifier
-from ictal.models.calibration import platt
+from ictal.models.calibration import Scorer
 from ictal.models.registry import Model
 from ictal.models.scaling import RobustScale
+from ictal.nodes import Transformer
+from ictal.settings.models import TuningSettings
 from ictal.text.phrases import PhraseFeatures
 
 PENALTIES = (0.5, 2.0, 8.0, 32.0)
@@ -24,8 +22,11 @@ def covariates_of(x: Any) -> pd.DataFrame:
     return x.select_dtypes("number") if isinstance(x, pd.DataFrame) else pd.DataFrame(index=range(len(x)))
 
 
-class PhrasesAndCovariates(TransformerMixin, BaseEstimator):
+class PhrasesAndCovariates(Transformer):
     """``PhraseFeatures``, followed by the covariates on a scale at which each weighs like a few words."""
+
+    kind = "phrases_and_covariates"
+    saved = ("phrases_", "scale_")
 
     def fit(self, x: Any, y: Any = None, groups: Any = None) -> Self:
         self.fit_transform(x, y, groups)
@@ -44,26 +45,26 @@ class PhrasesAndCovariates(TransformerMixin, BaseEstimator):
         return hstack([phrases, csr_array(covariates / 3)], format="csr") if covariates.size else phrases
 
 
-class PhraseClassifier(Classifier):
+class PhraseClassifier(Scorer):
     """One weight per term and class, by least squares with a ridge penalty.
 
     A description weighs 1 / sqrt(its patient's descriptions), as one patient's seizures repeat each other. The
     scores of inner folds, grouped by patient, choose among ``penalties`` and turn scores into probabilities.
     """
 
-    def __init__(self, penalties: tuple[float, ...] = PENALTIES, *, folds: int = 3, random_state: int = 0) -> None:
-        self.penalties = penalties
-        self.folds = folds
-        self.random_state = random_state
+    kind = "phrases"
+    saved = ("features_", "coef_", "slope_", "offset_")
+    penalties: tuple[float, ...] = PENALTIES
+    folds: int = 3
+    random_state: int = 0
 
-    def fit(self, x: Any, y: Any, groups: Any = None) -> Self:
-        self.classes_, y = np.unique(y, return_inverse=True)
-        patients = np.arange(len(y)) if groups is None else pd.factorize(np.asarray(groups), sort=True)[0]
+    def fit(self, x: Any, y: np.ndarray, groups: np.ndarray) -> Self:
+        patients = pd.factorize(groups, sort=True)[0]
         self.features_ = PhrasesAndCovariates()
         features = self.features_.fit_transform(x, groups=patients)
         weights = np.bincount(patients)[patients] ** -0.5
         weights /= weights.mean()
-        targets = np.eye(len(self.classes_))[y]
+        targets = np.eye(y.max() + 1)[y]
 
         scores = np.zeros((len(self.penalties), *targets.shape))
         for fold in grouped_folds(y, patients, self.folds, self.random_state):
@@ -73,13 +74,10 @@ class PhraseClassifier(Classifier):
         best = int(np.argmax([_agreement(score, targets, weights) for score in scores]))
 
         (self.coef_,) = ridge(features, targets, weights, self.penalties[best : best + 1])
-        self.slope_, self.offset_ = platt(scores[best], y)
-        self.chosen_ = {"penalty": self.penalties[best]}
-        self.held_out_ = softmax(self.slope_ * scores[best] + self.offset_, axis=1)
-        return self
+        return self.calibrate(scores[best], y, penalty=self.penalties[best])
 
-    def predict_proba(self, x: Any) -> np.ndarray:
-        return softmax(self.slope_ * (self.features_.transform(x) @ self.coef_) + self.offset_, axis=1)
+    def scores(self, x: Any) -> np.ndarray:
+        return self.features_.transform(x) @ self.coef_
 
 
 def ridge(
@@ -89,6 +87,8 @@ def ridge(
 
     Solves (X X' + penalty / weights) a = y by conjugate gradients, each penalty starting from the next larger.
     """
+    from scipy.sparse.linalg import LinearOperator, cg
+
     centred = targets - np.average(targets, axis=0, weights=weights)
     across, coefficients = x.T, np.zeros((len(penalties), x.shape[1], targets.shape[1]))
     for column in range(1, targets.shape[1]):
@@ -112,5 +112,6 @@ PHRASES = Model(
     "ridge regression on the words, nearby pairs of words and parts of words that at least two training patients "
     "share, calibrated on grouped folds",
     lambda s: PhraseClassifier(PENALTIES if s.trials != 0 else (2.0,), folds=s.inner_folds, random_state=s.seed),
+    settings=TuningSettings,
     input="text",
 )

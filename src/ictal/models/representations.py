@@ -4,20 +4,17 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import softmax
 
 from ictal.errors import require
 from ictal.evaluation.metrics import auc
 from ictal.evaluation.splits import grouped_folds
-from ictal.models.base import Classifier
-from ictal.models.calibration import platt
+from ictal.models.calibration import Scorer
 from ictal.models.margins import Problem
 from ictal.models.phrases import covariates_of
 from ictal.models.registry import Model
 from ictal.models.scaling import RobustScale
-from ictal.settings import Settings
-from ictal.text.bag import BagOfNgrams
-from ictal.text.embedding import WordVectors
+from ictal.settings.models import BagSettings, Word2VecSettings
+from ictal.text import BagOfNgrams, WordVectors
 
 REPRESENTATIONS = {
     "bag": "a bag of character and word n-grams",
@@ -32,29 +29,19 @@ CLASSIFIERS = {
 }
 
 
-class RepresentationClassifier(Classifier):
+class RepresentationClassifier(Scorer):
     """Inner folds, grouped by patient, choose the cost and the bag's size by AUC, and calibrate the scores."""
 
-    def __init__(
-        self,
-        representation: str = "bag",
-        classifier: str = "logistic",
-        *,
-        sizes: tuple[int, ...] = (100, 200, 300),
-        epochs: int = 300,
-        folds: int = 3,
-        random_state: int = 0,
-    ) -> None:
-        self.representation = representation
-        self.classifier = classifier
-        self.sizes = sizes
-        self.epochs = epochs
-        self.folds = folds
-        self.random_state = random_state
+    kind = "representation"
+    saved = ("text_", "columns_", "covariates_", "margin_", "slope_", "offset_")
+    representation: str = "bag"
+    classifier: str = "logistic"
+    sizes: tuple[int, ...] = (100, 200, 300)
+    epochs: int = 300
+    folds: int = 3
+    random_state: int = 0
 
-    def fit(self, x: Any, y: Any, groups: Any = None) -> Self:
-        self.classes_, y = np.unique(y, return_inverse=True)
-        groups = np.arange(len(y)) if groups is None else np.asarray(groups)
+    def fit(self, x: Any, y: np.ndarray, groups: np.ndarray) -> Self:
         bag = self.representation == "bag"
         vectors = WordVectors(self.representation, epochs=self.epochs, random_state=self.random_state)
         self.text_ = (BagOfNgrams(max(self.sizes)) if bag else vectors).fit(x, groups=groups)
@@ -68,25 +55,25 @@ class RepresentationClassifier(Classifier):
         best = int(np.argmax([option.merit for option in tuned]))
 
         self.columns_, self.margin_ = options[best], tuned[best].margin
-        self.slope_, self.offset_ = platt(tuned[best].held_out, y)
-        self.chosen_ = {"C": self.margin_.cost, "features": len(self.columns_)}
-        self.held_out_ = softmax(self.slope_ * tuned[best].held_out + self.offset_, axis=1)
-        return self
+        return self.calibrate(tuned[best].held_out, y, C=self.margin_.cost, features=len(self.columns_))
 
-    def predict_proba(self, x: Any) -> np.ndarray:
+    def scores(self, x: Any) -> np.ndarray:
         features = np.hstack([self.text_.transform(x)[:, self.columns_], self.covariates_.transform(covariates_of(x))])
-        return softmax(self.slope_ * self.margin_.decision_function(features) + self.offset_, axis=1)
+        return self.margin_.decision_function(features)
 
 
 def _model(representation: str, classifier: str) -> Model:
-    def build(s: Settings) -> RepresentationClassifier:
-        for module in ("simplemma",) if representation == "bag" else ("simplemma", "gensim"):
+    bag = representation == "bag"
+
+    def build(s: Any) -> RepresentationClassifier:
+        for module in ("simplemma",) if bag else ("simplemma", "gensim"):
             require(module, "text", f"The model {representation}_{classifier}")
-        options = {"sizes": s.bag_features, "epochs": s.word2vec_epochs, "folds": s.inner_folds, "random_state": s.seed}
-        return RepresentationClassifier(representation, classifier, **options)  # type: ignore[arg-type]
+        own = {"sizes": s.bag_features} if bag else {"epochs": s.word2vec_epochs}
+        return RepresentationClassifier(representation, classifier, folds=s.inner_folds, random_state=s.seed, **own)
 
     description = f"{CLASSIFIERS[classifier]} on {REPRESENTATIONS[representation]}, calibrated on grouped folds"
-    return Model(description, build, input="lemmas", holds_rows=classifier in ("rbf_svm", "cubic_svm"))
+    settings, holds_rows = BagSettings if bag else Word2VecSettings, classifier in ("rbf_svm", "cubic_svm")
+    return Model(description, build, settings=settings, input="lemmas", holds_rows=holds_rows)
 
 
 BAG_LOGISTIC, BAG_LINEAR_SVM, BAG_RBF_SVM, BAG_CUBIC_SVM = (_model("bag", name) for name in CLASSIFIERS)

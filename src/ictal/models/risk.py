@@ -6,11 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import log_expit, softmax
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ictal.evaluation.estimators import Classifier
 from ictal.evaluation.odds import log_posterior, logistic_fit
-from ictal.models.base import Classifier
 from ictal.models.registry import Model
 from ictal.models.scaling import scaled
 
@@ -30,24 +28,24 @@ class RiskModel(Classifier):
     More than two classes are each fitted against the rest.
     """
 
-    def fit(self, x: Any, y: Any) -> Self:
-        x, y = validate_data(self, x, y, dtype=np.float64)
-        check_classification_targets(y)
-        self.classes_, y = np.unique(y, return_inverse=True)
+    kind = "risk"
+    saved = ("coef_", "intercept_")
+
+    def fit(self, x: Any, y: np.ndarray, groups: np.ndarray) -> Self:
+        x = np.asarray(x, np.float64)
         centre = x.mean(axis=0)
-        modelled = [1] if len(self.classes_) == 2 else range(len(self.classes_))
-        fits = np.array([_averaged(x - centre, (y == c).astype(float)) for c in modelled])
+        modelled = [1] if y.max() == 1 else range(y.max() + 1)
+        fits = np.array([_posterior_mean(x - centre, (y == c).astype(float)) for c in modelled])
         self.coef_ = fits[:, 1:]
         self.intercept_ = fits[:, 0] - self.coef_ @ centre
         return self
 
     def predict_proba(self, x: Any) -> np.ndarray:
-        check_is_fitted(self)
-        logits = validate_data(self, x, reset=False, dtype=np.float64) @ self.coef_.T + self.intercept_
-        return softmax(log_expit(np.hstack([-logits, logits]) if len(self.classes_) == 2 else logits), axis=1)
+        logits = np.asarray(x, np.float64) @ self.coef_.T + self.intercept_
+        return softmax(log_expit(np.hstack([-logits, logits]) if len(self.coef_) == 1 else logits), axis=1)
 
 
-def _averaged(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+def _posterior_mean(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The posterior mean of the intercept and of the coefficients of centred ``x``."""
     n, width = x.shape
     # A prior that is alike in all directions can be put on the principal components, of which there are at most n.

@@ -4,15 +4,18 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
 
-from ictal.models.base import Chain
+from ictal.evaluation.estimators import Chain
+from ictal.nodes import Transformer
 
 
-class RobustScale(TransformerMixin, BaseEstimator):
+class RobustScale(Transformer):
     """asinh((x - median) / spread): linear for usual values, logarithmic for artefacts. A gap becomes 0."""
 
-    def fit(self, x: Any, y: Any = None) -> Self:
+    kind = "robust_scale"
+    saved = ("centre_", "scale_")
+
+    def fit(self, x: Any, y: Any = None, groups: Any = None) -> Self:
         low, self.centre_, high = _quantiles(x, (0.1, 0.5, 0.9))
         spread = (high - low) / 2.563  # a normal distribution's 10th to 90th centile, in standard deviations
         # A rare flag has no central spread, so its full range stands in. A constant is ignored.
@@ -30,10 +33,13 @@ class RobustScale(TransformerMixin, BaseEstimator):
         return z
 
 
-class FillGaps(TransformerMixin, BaseEstimator):
+class FillGaps(Transformer):
     """Replace what is missing with the training median, and change nothing else."""
 
-    def fit(self, x: pd.DataFrame, y: Any = None) -> Self:
+    kind = "fill_gaps"
+    saved = ("median_",)
+
+    def fit(self, x: pd.DataFrame, y: Any = None, groups: Any = None) -> Self:
         (self.median_,) = _quantiles(x, (0.5,))
         return self
 
@@ -43,6 +49,7 @@ class FillGaps(TransformerMixin, BaseEstimator):
 
 
 def scaled(classifier: Any) -> Chain:
+    """``classifier`` as the step ``model``, behind a ``RobustScale`` as the step ``scale``."""
     return Chain([("scale", RobustScale()), ("model", classifier)])
 
 

@@ -5,25 +5,28 @@ It runs on this machine. The only use of the network is to fetch the weights, on
 
 import hashlib
 import os
+import shutil
 import threading
 import warnings
-from functools import cache
+from contextlib import suppress
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import clone
 
 from ictal.errors import IctalError, require
+from ictal.evaluation.estimators import Classifier, Point
 from ictal.evaluation.search import Grid
-from ictal.models.base import Classifier
+from ictal.evaluation.thinning import rows_by_class, thinned_to_count
+from ictal.files import replacing
+from ictal.models.devices import uses_card
 from ictal.models.registry import Model
 from ictal.models.scaling import RobustScale
-from ictal.settings import Settings
+from ictal.settings.models import TabPfnSettings
 
-MOST_CLASSES = 10
 HUB_REPOSITORY, HUB_FILE = "Prior-Labs/TabPFN-v2-clf", "tabpfn-v2-classifier-finetuned-zk73skhh.ckpt"
 _OLDEST = (9, 2)  # earlier versions name their settings otherwise, and some send telemetry
 _BATCH = 1000
@@ -38,63 +41,60 @@ _ONE_AT_A_TIME = threading.Lock()  # the package changes PyTorch's global state 
 class TabPFN(Classifier):
     """The ``tabpfn`` package within its limits. Only the chosen rows are kept, so the model saves without pickle.
 
-    Past ``most_rows``, the commonest classes are thinned at random, and the probabilities corrected for it. Past
+    Past ``most_rows``, the commonest classes are thinned evenly, and the probabilities corrected for it. Past
     ``most_features``, those whose class means differ most are kept.
     """
 
+    kind = "tabpfn"
+    saved = (
+        *("weights", "n_estimators", "softmax_temperature", "balance_probabilities", "device", "random_state"),
+        *("checksum_", "scale_", "columns_", "x_", "y_", "counts_"),
+    )
     free_parameters = ("softmax_temperature", "balance_probabilities")
+    weights: str | None = None
+    n_estimators: int = 8
+    softmax_temperature: float = 0.9
+    balance_probabilities: bool = False
+    most_rows: int = 1000
+    most_features: int = 100
+    device: str = "cpu"
+    random_state: int = 0
 
-    def __init__(
-        self,
-        *,
-        weights: str | None = None,
-        n_estimators: int = 8,
-        softmax_temperature: float = 0.9,
-        balance_probabilities: bool = False,
-        most_rows: int = 1000,
-        most_features: int = 100,
-        device: str = "cpu",
-        random_state: int = 0,
-    ) -> None:
-        self.weights = weights
-        self.n_estimators = n_estimators
-        self.softmax_temperature = softmax_temperature
-        self.balance_probabilities = balance_probabilities
-        self.most_rows = most_rows
-        self.most_features = most_features
-        self.device = device
-        self.random_state = random_state
-
-    def fit(self, x: Any, y: np.ndarray) -> Self:
-        self.scale_ = RobustScale().fit(x)
-        x = self.scale_.transform(x)
-        self.classes_, y, self.counts_ = np.unique(y, return_inverse=True, return_counts=True)
-        check_classes(len(self.classes_))
-        rows = _thinned(y, self.most_rows, self.random_state)
+    def fit(self, x: Any, y: np.ndarray, groups: np.ndarray) -> Self:
+        self.scale_, self.counts_ = RobustScale().fit(x), np.bincount(y)
+        x, rows = self.scale_.transform(x), thinned_to_count(rows_by_class(y), self.most_rows)
         self.columns_ = np.sort(np.argsort(-_separation(x, y), kind="stable")[: self.most_features])
         self.x_, self.y_ = x[np.ix_(rows, self.columns_)], y[rows]
-        self.chosen_ = {"rows": len(rows)} if len(rows) < len(y) else {}
-        self.chosen_ |= {"features": len(self.columns_)} if len(self.columns_) < x.shape[1] else {}
         self.checksum_ = _checksum(find_weights(self.weights))
         return self
 
-    def try_variants(self, x: Any, y: np.ndarray, x_test: Any, points: list[dict[str, Any]]) -> list[np.ndarray]:
-        return clone(self).fit(x, y)._variants(x_test, points)
+    def choices(self) -> Point:
+        sizes = zip(("rows", "features"), self.x_.shape, (self.counts_.sum(), len(self.scale_.centre_)), strict=True)
+        return {name: kept for name, kept, given in sizes if kept < given}
+
+    @property
+    def balances_classes(self) -> bool:
+        return self.balance_probabilities
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"weights": self.weights and Path(self.weights).name}  # a folder may name a person
+
+    def try_variants(self, x: Any, y: np.ndarray, groups: Any, x_test: Any, points: list[Point]) -> list[np.ndarray]:
+        fitted = self.clone().set_params(**points[0]).fit(x, y, groups)
+        logits = fitted._logits(x_test)
+        return [fitted.set_params(**point)._probabilities(logits) for point in points]
 
     def predict_proba(self, x: Any) -> np.ndarray:
-        return self._variants(x, [{}])[0]
+        return self._probabilities(self._logits(x))
 
-    def _variants(self, x: Any, points: list[dict[str, Any]]) -> list[np.ndarray]:
-        logits, results = self._logits(self.scale_.transform(x)[:, self.columns_]), []
-        for point in (self.get_params() | point for point in points):
-            p = softmax(logits / point["softmax_temperature"], axis=2).mean(axis=0) / np.bincount(self.y_)
-            p *= 1 if point["balance_probabilities"] else self.counts_
-            results.append(p / p.sum(axis=1, keepdims=True))
-        return results
+    def _probabilities(self, logits: np.ndarray) -> np.ndarray:
+        p = softmax(logits / self.softmax_temperature, axis=2).mean(axis=0) / np.bincount(self.y_)
+        p *= 1 if self.balance_probabilities else self.counts_
+        return p / p.sum(axis=1, keepdims=True)
 
-    def _logits(self, x: np.ndarray) -> np.ndarray:
+    def _logits(self, x: Any) -> np.ndarray:
         """Of the shape (estimators, rows, classes)."""
-        path = find_weights(self.weights)
+        x, path = self.scale_.transform(x)[:, self.columns_], find_weights(self.weights, self.checksum_)
         if _checksum(path) != self.checksum_:
             raise IctalError(f"{path} is not the checkpoint that this model was tested with. Put that one there.")
         if not np.ptp(self.x_, axis=0).any():  # the package refuses a table of constants
@@ -116,13 +116,11 @@ class TabPFN(Classifier):
         return np.concatenate(batches, axis=1).astype(float)
 
 
-def check_classes(count: int) -> None:
-    if count > MOST_CLASSES:
-        raise IctalError(f"TabPFN takes {MOST_CLASSES} classes at most, not {count}. Merge some with --classes.")
+def find_weights(given: str | None, checksum: str = "") -> Path:
+    """The given file, or one of its name in TabPFN's own folder; by default the openly licensed v2 weights.
 
-
-def find_weights(given: str | None) -> Path:
-    """The given file, or one of its name in TabPFN's own folder; by default the openly licensed v2 weights."""
+    A copy in that folder's subfolder ``checksum`` comes first.
+    """
     require("tabpfn", "tabpfn", "TabPFN")
     if tuple(map(int, version("tabpfn").split(".")[:2])) < _OLDEST:
         raise IctalError(f"TabPFN {version('tabpfn')} is too old. Run: pip install 'tabpfn>=9.2'")
@@ -130,7 +128,8 @@ def find_weights(given: str | None) -> Path:
     from tabpfn.model_loading import get_cache_dir
 
     kept = Path(get_cache_dir()) / (Path(given).name if given else HUB_FILE)
-    if found := next((path for path in (Path(given or kept), kept) if path.is_file()), None):
+    places = (kept.parent / checksum / kept.name,) if checksum else ()
+    if found := next((path for path in (*places, Path(given or kept), kept) if path.is_file()), None):
         return found
     if given:  # handed to the package, a missing path would start a download
         raise IctalError(f"There are no TabPFN weights at {given}. Correct `tabpfn_weights`, or copy them to {kept}.")
@@ -146,21 +145,7 @@ def find_weights(given: str | None) -> Path:
 
 
 def _checksum(path: Path) -> str:
-    return _checksum_at(path, path.stat().st_ctime_ns)
-
-
-@cache
-def _checksum_at(path: Path, _changed_ns: int) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
-
-
-def _thinned(y: np.ndarray, most: int, seed: int) -> np.ndarray:
-    """Up to ``most`` rows, taken from each class in turn."""
-    order = np.random.default_rng(seed).permutation(len(y))
-    turn = np.empty(len(y), int)
-    for c in range(y.max() + 1):
-        turn[y[order] == c] = np.arange((y == c).sum())
-    return np.sort(order[np.argsort(turn, kind="stable")[:most]])
 
 
 def _separation(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -170,23 +155,26 @@ def _separation(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return between / np.maximum(x.var(axis=0), 1e-30)
 
 
-def _build(settings: Settings) -> TabPFN:
-    path = find_weights(settings.tabpfn_weights)
-    import torch
-
-    card = settings.device != "cpu" and torch.cuda.is_available()
-    if settings.device == "cuda" and not card and not settings.cluster:
-        raise IctalError(f"--device cuda: PyTorch {torch.__version__} finds no CUDA card. Use --device cpu.")
-    card |= settings.device == "cuda"
+def _build(settings: TabPfnSettings) -> TabPFN:
+    weights, y = settings.tabpfn_weights, np.arange(4) % 2
+    path, card = find_weights(weights), uses_card(settings)
     try:
-        TabPFN(weights=settings.tabpfn_weights, n_estimators=1).fit(np.eye(4), np.arange(4) % 2).predict(np.eye(4))
+        TabPFN(weights, n_estimators=1).fit(np.eye(4), y, y).predict_proba(np.eye(4))
     except Exception as error:  # whatever PyTorch makes of a file that is no checkpoint
         raise IctalError(
             f"{path} cannot be run as a TabPFN classifier ({type(error).__name__}). Download it again, or correct "
             "`tabpfn_weights`."
         ) from error
+    from tabpfn.model_loading import get_cache_dir
+
+    # A saved model names no folder, so it needs a copy in TabPFN's own. Without one, `predict` gives the remedy.
+    copy = Path(get_cache_dir(), _checksum(path), path.name)
+    if not (path.parent == copy.parents[1] or copy.exists()):
+        with suppress(OSError), replacing(copy) as scratch:
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, scratch)
     return TabPFN(
-        weights=settings.tabpfn_weights,
+        weights,
         most_rows=settings.tabpfn_rows or (10_000 if card else 1000),
         most_features=settings.tabpfn_features or (500 if card else 100),
         device="cuda" if card else "cpu",
@@ -197,8 +185,10 @@ def _build(settings: Settings) -> TabPFN:
 TABPFN = Model(
     "TabPFN, a pretrained transformer for tables, with rows and features past its limits left out inside each fold",
     _build,
-    lambda settings: Grid(_SPACE, settings.trials) if settings.trials else None,
+    partial(Grid, _SPACE),
+    settings=TabPfnSettings,
     holds_rows=True,
     processes=True,
     explained=False,
+    most_classes=10,
 )

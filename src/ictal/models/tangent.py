@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ictal.evaluation.estimators import Classifier
 from ictal.features import parse_column
-from ictal.models.base import Classifier
 from ictal.models.forest import Forest
+from ictal.models.linear import Logistic
 from ictal.models.registry import Model
 from ictal.models.scaling import RobustScale, scaled
-from ictal.models.simple import Logistic
 
 
 class TangentEnsemble(Classifier):
@@ -21,32 +21,33 @@ class TangentEnsemble(Classifier):
     set's log-Euclidean mean (Barachant et al. 2012). Without such columns, the first two answer alone.
     """
 
-    def __init__(self, *, n_estimators: int = 150, random_state: int = 0) -> None:
-        self.n_estimators = n_estimators
-        self.random_state = random_state
+    kind = "tangent"
+    saved = ("bands_", "others_", "scale_", "trees_", "linear_", "whitener_", "spatial_")
+    n_estimators: int = 150
+    random_state: int = 0
 
-    def fit(self, x: pd.DataFrame, y: np.ndarray) -> Self:
+    def fit(self, x: pd.DataFrame, y: np.ndarray, groups: np.ndarray) -> Self:
         self.bands_, self.others_ = _layout(tuple(x.columns))
         values = x.to_numpy(dtype=np.float64)
         self.scale_ = RobustScale().fit(values[:, self.others_])
         z = self.scale_.transform(values[:, self.others_])
-        self.trees_ = Forest(extra=True, n_estimators=self.n_estimators, random_state=self.random_state).fit(z, y)
-        self.linear_ = Logistic(C=min(1, 30 / z.shape[1])).fit(z, y)
-        self.classes_ = self.trees_.classes_
+        self.trees_ = Forest(extra=True, **self.get_params()).fit(z, y, groups)
+        self.linear_ = Logistic(C=min(1, 30 / z.shape[1])).fit(z, y, groups)
+        self.whitener_ = self.spatial_ = None
         if len(self.bands_):
-            mean_log = _through(_log, _covariances(values, self.bands_)).mean(axis=0)
-            self.whitener_ = _through(lambda w: np.exp(-w / 2), mean_log)
-            self.spatial_ = scaled(Logistic(C=0.1)).fit(self._tangent(values), y)
+            mean_log = _map_eigenvalues(_log, _covariances(values, self.bands_)).mean(axis=0)
+            self.whitener_ = _map_eigenvalues(lambda w: np.exp(-w / 2), mean_log)
+            self.spatial_ = scaled(Logistic(C=0.1)).fit(self._tangent(values), y, groups)
         return self
 
     def predict_proba(self, x: pd.DataFrame) -> np.ndarray:
         values = x.to_numpy(dtype=np.float64)
         z = self.scale_.transform(values[:, self.others_])
-        spatial = [self.spatial_.predict_proba(self._tangent(values))] if len(self.bands_) else []
+        spatial = [self.spatial_.predict_proba(self._tangent(values))] if self.spatial_ else []
         return np.mean([self.trees_.predict_proba(z), self.linear_.predict_proba(z), *spatial], axis=0)
 
     def _tangent(self, values: np.ndarray) -> np.ndarray:
-        logs = _through(_log, self.whitener_ @ _covariances(values, self.bands_) @ self.whitener_)
+        logs = _map_eigenvalues(_log, self.whitener_ @ _covariances(values, self.bands_) @ self.whitener_)
         rows, columns = np.triu_indices(logs.shape[-1])
         return (logs[..., rows, columns] * np.where(rows == columns, 1, np.sqrt(2))).reshape(len(values), -1)
 
@@ -77,7 +78,7 @@ def _log(eigenvalues: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(eigenvalues, 1e-12))
 
 
-def _through(function: Callable[[np.ndarray], np.ndarray], matrices: np.ndarray) -> np.ndarray:
+def _map_eigenvalues(function: Callable[[np.ndarray], np.ndarray], matrices: np.ndarray) -> np.ndarray:
     """Apply a function to the eigenvalues of symmetric matrices."""
     eigenvalues, vectors = np.linalg.eigh(matrices)
     return (vectors * function(eigenvalues)[..., None, :]) @ np.swapaxes(vectors, -1, -2)

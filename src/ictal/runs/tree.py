@@ -14,7 +14,8 @@ from pydantic import BaseModel
 from ictal.errors import IctalError, listed
 from ictal.nodes import Node
 
-# What users' own classifiers commonly hold, beyond what skops trusts by itself.
+# What users' own classifiers commonly hold, beyond what skops trusts by itself. skops saves Ictal's documented
+# classes by these paths and by their attributes, so neither may be renamed.
 _TRUSTED = (
     "ictal.features.transformer.FeatureExtractor",
     "ictal.models.mlp.ConjugateNetwork",
@@ -55,7 +56,7 @@ def to_tree(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         return {"kind": "array", "version": 1, "name": name}
     if isinstance(value, list | tuple):
         return [to_tree(item, arrays) for item in value]
-    if isinstance(value, Node):
+    if isinstance(value, Node) and "kind" in vars(type(value)):  # a subclass would come back as its parent
         state = {key: to_tree(item, arrays) for key, item in value.state().items()}
         return {"kind": value.kind, "version": value.version, **state}
     if isinstance(value, dict | BaseModel):

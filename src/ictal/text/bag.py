@@ -3,22 +3,23 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
 
+from ictal.nodes import Transformer
 from ictal.text.cleaning import words_of
 from ictal.text.vocabulary import count_terms, packed, shared_terms, texts_of
 
 CHARACTER_SHARE = 0.2
 
 
-class BagOfNgrams(TransformerMixin, BaseEstimator):
+class BagOfNgrams(Transformer):
     """Counts of ``size`` terms: 20% runs of 2 or 3 characters, and 80% runs of 1 to 4 words.
 
     Given ``groups``, only terms that two patients share are candidates. A tie goes by the alphabet.
     """
 
-    def __init__(self, size: int = 200) -> None:
-        self.size = size
+    kind = "bag_of_ngrams"
+    saved = ("terms_",)
+    size: int = 200
 
     def fit(self, x: Any, y: Any = None, groups: Any = None) -> Self:
         self.terms_ = []

@@ -6,26 +6,27 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
 
 from ictal.errors import IctalError, require
+from ictal.nodes import Transformer
 from ictal.text.cleaning import words_of
 from ictal.text.vocabulary import count_terms, packed, shared_words, texts_of
 
 DIMENSIONS = 100
 
 
-class WordVectors(TransformerMixin, BaseEstimator):
+class WordVectors(Transformer):
     """Represents a cleaned text by the mean of its words' vectors, ``weighting`` them alike or by ``tfidf``.
 
     The vectors are learned from the texts and, if the input is a table with that column, from its ``notes``.
     Given ``groups``, words that only one patient has get no vector.
     """
 
-    def __init__(self, weighting: str = "mean", *, epochs: int = 300, random_state: int = 0) -> None:
-        self.weighting = weighting
-        self.epochs = epochs
-        self.random_state = random_state
+    kind = "word_vectors"
+    saved = ("weighting", "words_", "vectors_", "idf_")
+    weighting: str = "mean"
+    epochs: int = 300
+    random_state: int = 0
 
     def fit(self, x: Any, y: Any = None, groups: Any = None, notes: Sequence[str] = ()) -> Self:
         texts = texts_of(x)

@@ -4,8 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
-from sklearn.base import BaseEstimator, TransformerMixin
 
+from ictal.nodes import Transformer
 from ictal.text.cleaning import BREAK, NEGATED, words_of
 from ictal.text.vocabulary import FEWEST_PATIENTS, by_patient, count_terms, holders, packed, texts_of
 
@@ -13,12 +13,15 @@ PAIR_REACH = 3  # words; enough to join the sign and the side in "distonia arto 
 PART_LETTERS = (3, 4, 5)
 
 
-class PhraseFeatures(TransformerMixin, BaseEstimator):
+class PhraseFeatures(Transformer):
     """A sparse row of length 1 per cleaned text: half for its words and pairs, half for the parts of its words.
 
     The parts stand in for lemmas, and forgive misspellings. A term counts once per text, with the weight
     1 + log(patients / patients who have it). Terms that only one patient has are not kept.
     """
+
+    kind = "phrase_features"
+    saved = ("terms_", "idf_")
 
     def fit(self, x: Any, y: Any = None, groups: Any = None) -> Self:
         self.fit_transform(x, y, groups)

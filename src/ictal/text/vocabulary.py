@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from sklearn.base import BaseEstimator, TransformerMixin
 
+from ictal.nodes import Transformer
 from ictal.text.cleaning import BREAK, words_of
 
 FEWEST_PATIENTS = 2
@@ -60,8 +60,11 @@ def packed(terms: Iterable[str]) -> str:
     return "".join(f"{term}\n" for term in terms)
 
 
-class SharedWords(TransformerMixin, BaseEstimator):
+class SharedWords(Transformer):
     """Deletes the words that fewer than two training patients have, so that no later step can learn them."""
+
+    kind = "shared_words"
+    saved = ("words_",)
 
     def fit(self, x: Any, y: Any = None, groups: Any = None) -> Self:
         self.words_ = packed(shared_words(texts_of(x), groups))

@@ -1,34 +1,55 @@
 """Networks that read the EEG itself. PyTorch is imported only once one of them runs."""
 
-from functools import partial
+from typing import Any, Self
 
-from ictal.errors import IctalError, require
-from ictal.models.networks.estimator import Network
+import numpy as np
+import pandas as pd
+
+from ictal.errors import require
+from ictal.models.devices import uses_card
+from ictal.models.networks.recipe import Recipe
 from ictal.models.networks.signals import Signal
 from ictal.models.registry import Model
-from ictal.settings import Settings
+from ictal.settings.models import NetworkSettings
 
 __all__ = ["CHRONONET", "DEEP", "HYBRID", "SHALLOW", "Network", "Signal"]
 
 
-def _build(architecture: str, crop_s: float, settings: Settings) -> Network:
-    require("torch", "deep", f"The network {architecture}")
-    if settings.device == "cuda" and not settings.cluster:
-        import torch
+class Network(Recipe):
+    """Classifies the ``Signal`` in each row of the column ``signal``."""
 
-        if not torch.cuda.is_available():
-            raise IctalError(
-                f"--device cuda: PyTorch {torch.__version__} finds no CUDA card. Use --device cpu, or install "
-                "the card's driver and a build of PyTorch for CUDA."
-            )
-    given = settings.model_dump(
-        include={"epochs", "patience", "crop_s", "batch_size", "learning_rate", "device"}, exclude_none=True
-    )
-    return Network(architecture, crop_s=crop_s, random_state=settings.seed).set_params(**given)
+    kind = "network"
+    saved = ("architecture", "paper", "device", "inputs_", "weights_", "history_")
+
+    def fit(self, x: pd.DataFrame, y: np.ndarray, groups: np.ndarray) -> Self:
+        stages, self.history_ = _running(self.architecture).train(self, list(x["signal"]), y, groups)
+        self.inputs_, self.weights_ = stages.inputs, stages.weights()
+        return self
+
+    def predict_proba(self, x: pd.DataFrame) -> np.ndarray:
+        return _running(self.architecture).probabilities(self, self.learned(), list(x["signal"]))
+
+    def learned(self) -> dict[str, Any]:
+        """The weights, and the names of the inputs that they belong to."""
+        return {"weights": self.weights_, "inputs": self.inputs_}
+
+
+def _running(architecture: str) -> Any:
+    require("torch", "deep", f"The network {architecture}")
+    from ictal.models.networks import running
+
+    return running
 
 
 def _model(architecture: str, crop_s: float, description: str) -> Model:
-    return Model(description, partial(_build, architecture, crop_s), input="signals", processes=True)
+    def build(settings: NetworkSettings) -> Network:
+        require("torch", "deep", f"The network {architecture}")
+        if settings.device == "cuda":
+            uses_card(settings)
+        given = settings.model_dump(exclude={"inner_folds", "seed", "cluster"}, exclude_none=True)
+        return Network(architecture, crop_s, random_state=settings.seed).set_params(**given)
+
+    return Model(description, build, settings=NetworkSettings, input="signals", processes=True)
 
 
 # A step learns from how many patients it sees, hardly from how long it sees each. So crops are short: a few

@@ -1,9 +1,9 @@
-"""Train and apply a ``Network`` on whole recordings."""
+"""Train and apply a network on whole recordings."""
 
 from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,12 +12,10 @@ from torch import Tensor, nn
 
 from ictal.errors import IctalError
 from ictal.models.networks.architectures import ARCHITECTURES, Minutes, Net
-from ictal.models.networks.signals import Series, Signal, Source, pieces, samples_in
-from ictal.models.networks.training import Recipe, Trainer, repeatable, tensor
+from ictal.models.networks.recipe import Recipe
+from ictal.models.networks.signals import Croppable, Series, Signal, pieces, samples_in
+from ictal.models.networks.training import Trainer, repeatable, tensor
 from ictal.parallel import parallel_map
-
-if TYPE_CHECKING:
-    from ictal.models.networks.estimator import Network
 
 MOST_CROPS = 8  # from one recording in an epoch; each epoch draws anew from all of it
 LEAST_STEPS = 8  # in an epoch, for which a small cohort gives more crops
@@ -28,18 +26,17 @@ _PIECES_AT_ONCE = 4
 class Stages(nn.ModuleDict):
     """The network that reads the ``signal`` and, in the hybrid, the one that reads its ``minutes``."""
 
-    def __init__(self, network: "Network", channels: Sequence[str], learned: dict[str, Any] | None) -> None:
-        classes = len(network.classes_)
-        super().__init__({"signal": ARCHITECTURES[network.architecture](channels, classes)})
-        if network.architecture == "hybrid":
+    def __init__(self, recipe: Recipe, channels: Sequence[str], classes: int, learned: dict[str, Any] | None) -> None:
+        super().__init__({"signal": ARCHITECTURES[recipe.architecture](channels, classes)})
+        if recipe.architecture == "hybrid":
             self["minutes"] = Minutes(classes)
-        self["signal"].compresses = not network.paper
+        self["signal"].compresses = not recipe.paper
         self.inputs = self["signal"].inputs
         for net in self.values():
-            net.initialise(np.random.default_rng(network.random_state))
+            net.initialise(np.random.default_rng(recipe.random_state))
         if learned:
             self._take_over(learned["weights"], learned["inputs"])
-        self.to("cuda" if network.device != "cpu" and torch.cuda.is_available() else "cpu").eval()
+        self.to("cuda" if recipe.device != "cpu" and torch.cuda.is_available() else "cpu").eval()
 
     def weights(self) -> dict[str, np.ndarray]:
         return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
@@ -57,56 +54,40 @@ class Stages(nn.ModuleDict):
         self.load_state_dict({name: torch.from_numpy(value) for name, value in state.items()})
 
 
-def train(
-    network: "Network", signals: list[Signal], y: np.ndarray, groups: np.ndarray
-) -> tuple[Stages, dict[str, dict[str, list[float]]]]:
+def train(recipe: Recipe, signals: list[Signal], y: np.ndarray, groups: np.ndarray) -> tuple[Stages, dict[str, Any]]:
     """The trained stages, and the history of each."""
     usable = [row for row, signal in enumerate(signals) if signal.stretches]
-    if len(np.unique(y[usable])) < len(network.classes_):
+    if len(np.unique(y[usable])) <= y.max():
         raise IctalError("Every training recording of one class lacks finite samples. Check them with `ictal inspect`.")
     signals, y, groups = [signals[row] for row in usable], y[usable], groups[usable]
-    history: dict[str, dict[str, list[float]]] = {}
+    history: dict[str, Any] = {}
 
-    def fit(stage: str, sources: Sequence[Source], length: int) -> None:
+    def fit(stage: str, sources: Sequence[Croppable], length: int) -> None:
         usual = int(np.median([samples_in(source) for source in sources]))
         length = max(min(length, usual), stages[stage].reach)
         crops = round(usual / length)
-        if not network.paper:
-            crops = max(min(crops, MOST_CROPS), -(-LEAST_STEPS * network.batch_size // len(sources)))
-        trainer = Trainer(stages[stage], sources, y, _recipe(network, length, max(crops, 1)))
+        if not recipe.paper:
+            crops = max(min(crops, MOST_CROPS), -(-LEAST_STEPS * recipe.batch_size // len(sources)))
+        trainer = Trainer(stages[stage], sources, y, recipe, length, max(crops, 1))
         history[stage] = trainer.run(groups)
         stages[stage] = trainer.model
 
     with repeatable():
-        sfreq, stages = signals[0].sfreq, Stages(network, signals[0].channels, network.start)
-        fit("signal", signals, round(network.crop_s * sfreq))
+        sfreq, stages = signals[0].sfreq, Stages(recipe, signals[0].channels, int(y.max()) + 1, recipe.start)
+        fit("signal", signals, round(recipe.crop_s * sfreq))
         if "minutes" in stages:
             minutes = parallel_map(partial(_minute_features, stages["signal"]), signals)
             fit("minutes", [Series(values) for values in minutes], _SEQUENCE_MINUTES)
     if not all(value.isfinite().all() for value in stages.state_dict().values()):
-        raise IctalError(f"Training {network.architecture} diverged. Lower `learning_rate` in the settings.")
+        raise IctalError(f"Training {recipe.architecture} diverged. Lower `learning_rate` in the settings.")
     return stages, history
 
 
-def probabilities(network: "Network", signals: list[Signal]) -> np.ndarray:
+def probabilities(recipe: Recipe, learned: dict[str, Any], signals: list[Signal]) -> np.ndarray:
     """Each recording's log-probabilities are averaged over all of its time, then normalised."""
     with repeatable():
-        stages = Stages(network, signals[0].channels, network.learned())
+        stages = Stages(recipe, signals[0].channels, len(learned["weights"]["signal.classifier.bias"]), learned)
         return softmax(np.array(parallel_map(partial(_log_probabilities, stages), signals), np.float64), axis=1)
-
-
-def _recipe(network: "Network", length: int, crops: int) -> Recipe:
-    return Recipe(
-        length,
-        crops,
-        network.batch_size,
-        network.epochs,
-        network.patience,
-        network.learning_rate,
-        network.class_weight == "balanced",
-        network.paper,
-        network.random_state,
-    )
 
 
 @torch.no_grad()

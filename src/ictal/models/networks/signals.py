@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
@@ -14,19 +13,12 @@ _INPUT_UV = 10.0  # what a network sees as 1
 Crop = tuple[int, int, int]  # a source's number, the first sample, and the number of samples
 
 
-class Source(Protocol):
-    """Something to crop: ``stretches`` are its unbroken runs, each as first sample and length."""
-
-    @property
-    def stretches(self) -> tuple[tuple[int, int], ...]: ...
-
-    def read(self, first: int, count: int) -> np.ndarray:
-        """Float32, shaped (times, channels)."""
-
-
 @dataclass(frozen=True)
 class Signal:
-    """A file of 16-bit steps of ``STEP_UV``, shaped (times, channels), so that a crop is one run of bytes."""
+    """A file of 16-bit steps of ``STEP_UV``, shaped (times, channels), so that a crop is one run of bytes.
+
+    ``stretches`` are its unbroken runs, each as first sample and length.
+    """
 
     path: Path
     channels: tuple[str, ...]
@@ -34,6 +26,7 @@ class Signal:
     stretches: tuple[tuple[int, int], ...]
 
     def read(self, first: int, count: int) -> np.ndarray:
+        """A crop as float32, shaped (times, channels)."""
         # Only the crop is mapped, and only for now: pages of a lasting map would add up to the whole cohort.
         width = len(self.channels)
         steps = np.memmap(self.path, np.int16, "r", first * width * 2, (count, width))
@@ -42,7 +35,7 @@ class Signal:
 
 @dataclass(frozen=True)
 class Series:
-    """A short source in memory."""
+    """Values in memory, shaped (times, features), that are cropped like a signal."""
 
     values: np.ndarray
 
@@ -54,11 +47,15 @@ class Series:
         return self.values[first : first + count]
 
 
-def samples_in(source: Source) -> int:
+Croppable = Signal | Series
+
+
+def samples_in(source: Croppable) -> int:
+    """Its length without the gaps."""
     return sum(count for _, count in source.stretches)
 
 
-def crops_at(source: Source, number: int, places: np.ndarray, length: int) -> list[Crop]:
+def crops_at(source: Croppable, number: int, places: np.ndarray, length: int) -> list[Crop]:
     """Crops at ``places`` from 0 up to 1 along a source. None crosses a gap; a short stretch gives a short crop."""
     firsts, counts = np.array(source.stretches).T
     ends, position = np.cumsum(counts), places * counts.sum()
@@ -69,7 +66,7 @@ def crops_at(source: Source, number: int, places: np.ndarray, length: int) -> li
     return [(number, start, size) for start, size in zip(starts.tolist(), sizes.tolist(), strict=True)]
 
 
-def pieces(source: Source, length: int) -> list[tuple[int, int]]:
+def pieces(source: Croppable, length: int) -> list[tuple[int, int]]:
     """Cut each stretch into the fewest equal pieces of at most ``length``."""
     cut = []
     for first, count in source.stretches:
@@ -78,7 +75,7 @@ def pieces(source: Source, length: int) -> list[tuple[int, int]]:
     return cut
 
 
-def load(sources: Sequence[Source], crops: Sequence[Crop], length: int) -> np.ndarray:
+def load(sources: Sequence[Croppable], crops: Sequence[Crop], length: int) -> np.ndarray:
     """Shaped (crops, length, channels). A short crop is continued by its mirror image."""
     parts = [sources[number].read(first, count) for number, first, count in crops]
     return np.stack([p if len(p) == length else np.pad(p, ((0, length - len(p)), (0, 0)), "symmetric") for p in parts])

@@ -3,8 +3,8 @@
 import copy
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,28 +12,14 @@ from torch import Tensor
 
 from ictal.evaluation.splits import grouped_folds
 from ictal.models.networks.architectures import Net, Noise, Norm
-from ictal.models.networks.signals import Crop, Source, crops_at, load
+from ictal.models.networks.recipe import Recipe
+from ictal.models.networks.signals import Crop, Croppable, crops_at, load
 from ictal.parallel import parallel_map
 
 SHARD = 16  # crops that one thread takes from a batch, and that batch norm sees together
 VALIDATION_FOLDS = 10
 LEAST_EPOCHS = 5  # before these, a few validation patients say more about their luck than about the network
 _MEASURED_SAMPLES = 2**17  # that batch norm takes its statistics from
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """``length`` is a crop's, and an epoch takes ``crops`` from each source. The rest is as in ``Network``."""
-
-    length: int
-    crops: int
-    batch_size: int
-    epochs: int
-    patience: int = 5
-    learning_rate: float = 3e-3
-    balanced: bool = True
-    paper: bool = False
-    seed: int = 0
 
 
 @contextmanager
@@ -48,7 +34,7 @@ def repeatable() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def tensor(net: Net, sources: Sequence[Source], crops: Sequence[Crop], length: int) -> Tensor:
+def tensor(net: Net, sources: Sequence[Croppable], crops: Sequence[Crop], length: int) -> Tensor:
     """The crops, on the network's device."""
     return torch.from_numpy(load(sources, crops, length)).to(net.classifier.weight.device)
 
@@ -61,23 +47,29 @@ def validation_rows(y: np.ndarray, groups: np.ndarray, seed: int) -> np.ndarray:
 
 
 class Trainer:
-    """Trains ``net``. ``model`` is what gets judged and kept: the network, or a running average of its weights."""
+    """Trains ``net`` on crops of ``length`` samples, of which an epoch takes ``crops`` from each source.
 
-    def __init__(self, net: Net, sources: Sequence[Source], y: np.ndarray, recipe: Recipe) -> None:
+    ``model`` is what gets judged and kept: the network, or a running average of its weights.
+    """
+
+    def __init__(self, net: Net, sources: Sequence[Croppable], y: Any, recipe: Recipe, length: int, crops: int) -> None:
+        self.length, self.crops = length, crops
         self.net, self.sources, self.y, self.recipe = net.train(), sources, y, recipe
         self.model = copy.deepcopy(net).eval().to(net.classifier.weight.device)  # `to` repacks a GRU for CUDA
         self.weights = list(net.parameters())
         self.optimiser = torch.optim.Adam(self.weights, recipe.learning_rate, fused=True)
-        self.rng = np.random.default_rng([recipe.seed, 1])
+        self.rng = np.random.default_rng([recipe.random_state, 1])
         self.steps = 0
         counts = np.bincount(y)
-        self.worth = (len(y) / len(counts) / counts[y] if recipe.balanced else np.ones(len(y))).astype(np.float32)
+        self.worth = np.asarray(
+            len(y) / len(counts) / counts[y] if recipe.balances_classes else np.ones(len(y)), np.float32
+        )
 
     def run(self, groups: np.ndarray) -> dict[str, list[float]]:
         """Train until the validation patients stop improving, go back to the best epoch, then add them to the
         training set and go on until their loss is as low as the others' was. Returns each epoch's losses."""
         everyone, recipe = np.arange(len(self.y)), self.recipe
-        held = validation_rows(self.y, groups, recipe.seed)
+        held = validation_rows(self.y, groups, recipe.random_state)
         history: dict[str, list[float]] = {"training": [], "validation": [], "merged": []}
         if not len(held):
             return history | {"training": [self.epoch(everyone) for _ in range(recipe.epochs)]}
@@ -85,7 +77,7 @@ class Trainer:
         best, best_epoch, kept = (np.inf, np.inf), 0, self._state()
         for epoch in range(1, recipe.epochs + 1):
             history["training"].append(self.epoch(rest))
-            loss, errors = self.judge(held, recipe.crops)
+            loss, errors = self.judge(held, self.crops)
             history["validation"].append(loss)
             result = (errors if recipe.paper else 0, loss)
             if result < best or (epoch <= LEAST_EPOCHS and not recipe.paper):
@@ -94,17 +86,17 @@ class Trainer:
                 break
         for part, state in zip((self.net, self.model, self.optimiser), kept, strict=True):
             part.load_state_dict(state)
-        goal = self.judge(rest, -(-recipe.crops // 4))[0]
+        goal = self.judge(rest, -(-self.crops // 4))[0]
         for _ in range(best_epoch):
             self.epoch(everyone)
-            history["merged"].append(self.judge(held, recipe.crops)[0])
+            history["merged"].append(self.judge(held, self.crops)[0])
             if history["merged"][-1] <= goal:
                 break
         return history | {"best": [best_epoch], "goal": [goal]}
 
     def epoch(self, rows: np.ndarray) -> float:
         """One pass over random crops of the sources ``rows``; returns their mean loss."""
-        crops = self._crops(rows, self.recipe.crops, self.rng)
+        crops = self._crops(rows, self.crops, self.rng)
         order = self.rng.permutation(len(crops))
         batches = np.array_split(order, -(-len(crops) // self.recipe.batch_size))
         losses = [self._step([crops[index] for index in batch]) for batch in batches]
@@ -124,7 +116,7 @@ class Trainer:
         return [
             crop
             for row, along in zip(rows.tolist(), places, strict=True)
-            for crop in crops_at(self.sources[row], row, along, self.recipe.length)
+            for crop in crops_at(self.sources[row], row, along, self.length)
         ]
 
     def _step(self, crops: list[Crop]) -> Tensor:
@@ -160,14 +152,14 @@ class Trainer:
 
     def _answer(self, net: Net, crops: list[Crop], noise: Noise = None) -> Tensor:
         """Mean log-probabilities. Normalising them anew asks the crop to be right, and not each of its moments."""
-        logs = net(tensor(net, self.sources, crops, self.recipe.length), noise).mean(dim=1)
+        logs = net(tensor(net, self.sources, crops, self.length), noise).mean(dim=1)
         return logs if self.recipe.paper else logs.log_softmax(dim=1)
 
     @torch.no_grad()
     def _measure(self, crops: list[Crop]) -> None:
         """Give batch norm the statistics of the model as it will be used: without dropout, on many patients."""
         if norms := [module for module in self.model.modules() if isinstance(module, Norm)]:
-            length = min(self.recipe.length, 2 * self.net.reach)
+            length = min(self.length, 2 * self.net.reach)
             short = [(row, first, min(count, length)) for row, first, count in crops[: _MEASURED_SAMPLES // length]]
             for norm in norms:
                 norm.measuring = True
