@@ -12,9 +12,9 @@ from ictal.analyses.timelines import Strip, strips
 from ictal.cohorts import Cohort
 from ictal.cohorts.timeline import Timeline, places, timelines
 from ictal.decisions.events import Events
-from ictal.evaluation.events import RULES, Counts, averaged, by_event, total, within
+from ictal.evaluation.events import RULES, Counts, averaged, by_event, tolerated, total, unscored_time, within
 from ictal.evaluation.predictions import Predictions
-from ictal.evaluation.spans import as_spans, touches, united
+from ictal.evaluation.spans import as_spans, touches, united, without
 from ictal.evaluation.timelines import in_order
 from ictal.evaluation.uncertainty import Score, as_score, ratio_score
 from ictal.inputs.base import recordings_of
@@ -77,8 +77,7 @@ def szcore_events(study: Study) -> Detections:
 def _detections(held_out: Predictions, rule: Events, cohort: Cohort, lines: list[Timeline]) -> tuple[dict[int, Counts], pd.DataFrame]:
     """Score each tested recording, or the part of it that was tested, and sum by timeline.
 
-    Time with nothing to judge is not recorded time, but a seizure in it is missed. A detection in doubtful time alone
-    is neither true nor false.
+    Time with nothing to judge is not recorded time, but a seizure in it is missed.
     """
     info, (timeline, offset) = held_out.info, places(lines)
     starts, files, counts, events = info["start"].to_numpy(), info["row"].to_numpy(), defaultdict[int, Counts](Counts), []
@@ -87,12 +86,11 @@ def _detections(held_out: Predictions, rule: Events, cohort: Cohort, lines: list
         recording, number = recordings_of(cohort)[row], int(timeline[row])
         skipped_s, end_s = starts[rows[0]], recording.segments[-1][1]
         seizures = within(as_spans((cohort.seizures or ())[row] or ()) - skipped_s, end_s - skipped_s)
-        reach = united(seizures + skipped_s + np.array([-RULES.toleranceStart, RULES.toleranceEnd]))
-        spans = rule.events(starts[rows[predicted == 1]])
-        spans = spans[touches(spans, reach) | ~touches(spans + offset[row], lines[number].doubtful)]
+        doubtful, spans = lines[number].doubtful - offset[row] - skipped_s, rule.events(starts[rows[predicted == 1]]) - skipped_s
         judged_s = np.diff(np.maximum(recording.segments, skipped_s)).sum() - (predicted < 0).sum() * rule.window_s
-        counts[number] += by_event(seizures, spans - skipped_s, end_s - skipped_s, float(judged_s))
-        spans = united(spans, RULES.minDurationBetweenEvents)
+        counts[number] += by_event(seizures, spans, end_s - skipped_s, float(judged_s), doubtful)
+        spans = without(spans, unscored_time(seizures, doubtful, end_s - skipped_s))
+        spans, reach = united(spans, RULES.minDurationBetweenEvents) + skipped_s, united(tolerated(seizures)) + skipped_s
         names = held_out.model, held_out.split, *info[["patient", "recording"]].iloc[rows[0]], number
         for (start, end), true in zip(spans.tolist(), touches(spans, reach), strict=True):
             events.append((*names, start + offset[row], start, end - start, "true" if true else "false"))

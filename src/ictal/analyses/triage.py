@@ -37,6 +37,8 @@ def triage(study: Study) -> TriageResult | None:
     rule, final, tested, inner = study.learner.decision, study.fitted.decision, study.honest.of_repeat(), study.inner
     if not (isinstance(rule, Triage) and isinstance(final, Triage) and rule.sensitivity):
         return None
+    if not rule.applies_to(tested.classes):
+        return TriageResult(Thresholds(rule.sensitivity, None, []), rule.patients_needed)
     marks, review = tested.info["sample"].map(study.marks).to_numpy(), np.ones(len(tested.y), dtype=bool)
     by_fold = []
     for fold, rows in tested.info.groupby("fold").indices.items():

@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from ictal.api.display import shown
-from ictal.api.sources import read_cohorts, settings_and_sources
-from ictal.checks import audit_cohort, without_leaks
+from ictal.study.sources import read_cohorts, settings_and_sources
+from ictal.checks import Roles, audit_cohort, without_leaks
 from ictal.cohorts import Cohort
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
 from ictal.parallel import resources
-from ictal.tasks.labels import with_clean_labels
+from ictal.settings.reading import ReadingSettings
+from ictal.settings.study import StudySettings
+from ictal.study.labels import with_clean_labels
 from ictal.terminal import finding_line, printable
 
 
@@ -34,18 +36,19 @@ class AuditResult:
 def audit(data: Any = None, *, config: str | Path | None = None, **options: Any) -> AuditResult:
     """Check a cohort for what makes a score too good. Takes a study's settings, such as ``label`` and ``test``."""
     settings, sources = settings_and_sources(data, config, **options)
-    if data is None and settings.data is None:
+    if sources["data"] is None:
         raise IctalError("An audit needs data: a cohort's folder or table, or a --config file that names one.")
-    with shown(), resources(settings.jobs):
-        cohort = _with_patients_checked(read_cohorts(settings, **sources), settings.patient)
-        targets: tuple[str, ...] = ()
-        if settings.label or settings.classes or ("label" in cohort.table and cohort.table["label"].nunique() > 1):
-            cohort, targets = with_clean_labels(cohort, settings)
+    general, reading = settings.of(StudySettings), settings.of(ReadingSettings)
+    with shown(), resources(general.jobs):
+        cohort = _with_patients_checked(read_cohorts(reading, **sources), reading.patient)
+        if reading.label or general.classes or ("label" in cohort.table and cohort.table["label"].nunique() > 1):
+            cohort = with_clean_labels(cohort, settings)
         elif not any(cohort.seizures or ()):
             message = "No `label` column has two classes, so confounds were not looked for. Name one with --label COL."
             cohort = cohort.noting(Finding("no_labels", message))
-        cohort = without_leaks(cohort, settings, targets)
-        findings = [*audit_cohort(cohort, settings, targets).findings(), *cohort.findings]
+        roles = Roles.of(cohort, settings)
+        cohort = without_leaks(cohort, roles)
+        findings = [*audit_cohort(cohort, roles, general.seed).findings(), *cohort.findings]
     size = counted(len(cohort.table), "row" if cohort.recordings is None else "recording")
     whose = "" if cohort.anonymous else f" of {counted(cohort.table['patient'].nunique(), 'patient')}"
     return AuditResult(f"{cohort.source}: {size}{whose}.", sorted(findings, key=lambda finding: not finding.serious))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ictal.api.display import shown
-from ictal.api.run import check_output
+from ictal.api.outputs import check_output
 from ictal.cohorts import Cohort, read_cohort
 from ictal.cohorts.tables import write_table
 from ictal.errors import IctalError
@@ -16,13 +16,17 @@ from ictal.findings import Finding
 from ictal.parallel import current_jobs, parallel_map, resources
 from ictal.progress import track
 from ictal.settings import make_settings
-from ictal.tasks.windows import WindowFeatures, in_pieces
+from ictal.settings.features import FeatureSettings
+from ictal.settings.reading import ReadingSettings
+from ictal.settings.signals import SignalSettings
+from ictal.inputs.base import recordings_of
+from ictal.inputs.windows import WindowFeatures, in_pieces
 
 _USUAL_JOBS = 4  # one thread writes the file, so more add about 35 MiB each and little speed
 
 
 def export_features(
-    path: Any, out: str | Path, *, feature_set: str | None = None, config: str | Path | None = None, **options: Any
+    path: Any, out: str | Path, *, feature_set: str | None = None, config: str | Path | None = None, overwrite: bool = False, **options: Any
 ) -> list[Finding]:
     """Write one row per window to ``out`` (CSV, TSV or Parquet), piece by piece. Returns what was left out or repaired.
 
@@ -31,17 +35,18 @@ def export_features(
     if feature_set and options.get("features"):
         raise IctalError("Give either --features or --set. A set's name may stand among the features.")
     settings = make_settings(config, **options | ({"features": feature_set} if feature_set else {}))
-    with shown(), resources(settings.jobs or min(current_jobs(), _USUAL_JOBS)):
-        cohort = read_cohort(path, settings)
-        check_output(Path(out), path, cohort.source)
-        input, findings = WindowFeatures.of(cohort, settings)
+    out = check_output(out, overwrite)
+    with shown(), resources(settings.given.get("jobs") or min(current_jobs(), _USUAL_JOBS)):
+        cohort = read_cohort(path, settings.of(ReadingSettings))
+        check_output(out, overwrite, cohort, settings.files())
+        input, findings = WindowFeatures.planned(cohort, settings.of(SignalSettings), settings.of(FeatureSettings))
         cohort = input.usable(cohort)
-        write_table(_tables(input, cohort), Path(out))
+        write_table(_tables(input, cohort), out)
     return [*cohort.findings, *findings]
 
 
 def _tables(input: WindowFeatures, cohort: Cohort) -> Iterator[pd.DataFrame]:
-    recordings = cohort.recordings or ()
+    recordings = recordings_of(cohort)
     names = cohort.table.reindex(columns=["path", "patient"]).astype("str").set_axis(["recording", "patient"], axis=1)
     pieces = [(row, part) for row, starts in enumerate(map(input.starts, recordings)) for part in in_pieces(starts)]
     width = max(4, current_jobs())

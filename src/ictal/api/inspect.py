@@ -15,6 +15,8 @@ from ictal.cohorts.notes import Reading
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
 from ictal.settings import make_settings
+from ictal.settings.reading import ReadingSettings
+from ictal.settings.signals import SignalSettings
 from ictal.terminal import aligned, printable
 
 _MOST_ROWS = 50
@@ -85,11 +87,11 @@ class Inspection:
 def inspect(path: Any, *, config: str | Path | None = None, **options: Any) -> Inspection:
     """Read the headers of a recording, folder or cohort. Takes the settings of a study, such as ``patient``."""
     settings = make_settings(config, **options)
-    cohort = read_cohort(path, settings)
+    cohort = read_cohort(path, settings.of(ReadingSettings))
     if not cohort.recordings:
         return Inspection(cohort, None, cohort.findings)
     try:
-        preparation, findings = eeg.harmonise(cohort.recordings, settings)
+        preparation, findings = eeg.harmonise(cohort.recordings, settings.of(SignalSettings))
     except IctalError as error:
         return Inspection(cohort, None, (*cohort.findings, Finding("harmonised", str(error))))
     unfit = [

@@ -3,18 +3,18 @@
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from ictal.api.display import shown
-from ictal.errors import IctalError, choose
+from ictal.api.outputs import check_output, write_answers
+from ictal.decisions.events import Events
 from ictal.parallel import resources
-from ictal.runs.folder import read_results
+from ictal.report.answers import card_findings, caution, mark_findings
+from ictal.runs.folder import predictions_file, read_results, run_files
+from ictal.study.model import SavedModel, open_model
 from ictal.terminal import printable
-
-if TYPE_CHECKING:
-    from ictal.runs.model import SavedModel
 
 
 class Record(dict[str, Any]):
@@ -39,7 +39,7 @@ class Records(list[Record]):
 class Run:
     """What ``ictal.study`` and ``ictal.load`` return."""
 
-    def __init__(self, folder: Path, model: "SavedModel") -> None:
+    def __init__(self, folder: Path, model: SavedModel) -> None:
         self.folder = folder.absolute()
         self.model = model
         self.results = read_results(folder)
@@ -66,29 +66,32 @@ class Run:
     def predictions(self) -> pd.DataFrame:
         """The out-of-fold predictions."""
         texts = dict.fromkeys(("patient", "recording", "target", "model", "label", "predicted"), "str")
-        table = pd.read_csv(self.folder / "predictions.csv", dtype=texts, keep_default_na=False, na_values=[""])
+        table = pd.read_csv(predictions_file(self.folder, self.results), dtype=texts, keep_default_na=False, na_values=[""])
         for name in texts:  # the file marks text that a spreadsheet would run as a formula
             table[name] = table[name].str.replace(r"^'(?=\s*[=+@-]|[\t\r])", "", regex=True)
         return table
 
-    def predict(self, source: Any, out: str | Path | None = None, *, jobs: int | None = None) -> pd.DataFrame:
+    def predict(
+        self, source: Any, out: str | Path | None = None, *, jobs: int | None = None, overwrite: bool = False
+    ) -> pd.DataFrame:
         """Apply the model to a file, folder, table or DataFrame, and write the answers to ``out`` if given.
 
-        What was left out or repaired is in the result's ``attrs["findings"]``.
+        What speaks against the answers, and what was left out or repaired, is in the result's ``attrs["findings"]``.
         """
-        from ictal.tasks import find_task
-
-        task = find_task(str(self.model.settings.task))
-        fields = dict(self.model.input)
-        input = choose("input", fields.pop("name"), {kind.name: kind for kind in task.inputs})(**fields)
+        model, decision = self.model, self.model.targets[0].fitted.decision
+        events = decision if isinstance(decision, Events) else None
+        out = None if out is None else check_output(out, overwrite, folders=bool(events))
         with shown(), resources(jobs):
-            cohort = input.usable(task.read(source, self.model))
-            if out is not None:
-                check_output(Path(out), source, cohort.source, *self.folder.iterdir())
-            table, findings = task.predict(self.model, input, cohort)
-        if out is not None:
-            task.export(table, self.model, cohort, Path(out))
-        table.attrs["findings"] = Records(Record(vars(finding)) for finding in (*cohort.findings, *findings))
+            cohort = model.input.read(source, model.reading_settings())
+            if out:
+                check_output(out, overwrite, cohort, run_files(self.folder), folders=bool(events))
+            cohort = model.input.usable(cohort)
+            table, findings = model.answer(cohort)
+        table = table.assign(**{f"{model.prefix(target)}caution": caution(target.card) for target in model.targets})
+        if out:
+            write_answers(table, out, cohort, events)
+        findings = [*card_findings(model), *mark_findings(table), *cohort.findings, *findings]
+        table.attrs["findings"] = Records(Record(vars(finding)) for finding in findings)
         return table
 
     def __repr__(self) -> str:
@@ -102,14 +105,5 @@ class Run:
 
 def load(folder: str | Path, *, trusted: tuple[str, ...] | list[str] = ()) -> Run:
     """Open a run folder. ``trusted`` names the classes of your own classifier, if the model is one."""
-    from ictal.runs.model import load_model
-
-    folder = Path(folder)
-    read_results(folder)
-    return Run(folder, load_model(folder / "model", tuple(trusted)))
-
-
-def check_output(out: Path, *inputs: Any) -> None:
-    """Refuse to write a result over what it is made from."""
-    if any(isinstance(path, str | Path) and Path(path).resolve() == out.resolve() for path in inputs):
-        raise IctalError(f"{out} is one of this command's inputs, and would be lost. Give another output file.")
+    folder = Path(folder).expanduser()
+    return Run(folder, open_model(folder, tuple(trusted)))

@@ -15,6 +15,7 @@ from ictal.evaluation.events import RULES, Counts, averaged, by_event, by_sample
 from ictal.evaluation.spans import length, united, without
 from ictal.findings import Finding
 from ictal.settings import make_settings
+from ictal.settings.reading import ReadingSettings
 
 LONGEST_S = 100 * 86_400
 
@@ -32,7 +33,7 @@ def score(
     each, and ``findings``. Counts are summed per patient and metrics averaged over patients. What is undefined
     is None. Time that the reference leaves doubtful is not scored. ``note_readings`` is the setting of that name.
     """
-    settings = make_settings(note_readings=note_readings)
+    settings = make_settings(note_readings=note_readings).of(ReadingSettings)
     pairs, findings = paired(read_marked(reference, settings), read_marked(hypothesis, settings, detections=True))
     events, samples = defaultdict[str, Counts](Counts), defaultdict[str, Counts](Counts)
     unequal, beyond = [], []
@@ -72,12 +73,10 @@ def score(
 def _counts(true: Marked, found: Marked, end_s: float) -> tuple[Counts, Counts]:
     """By event and by second. A detection in doubtful time, or within its tolerance, is neither true nor false."""
     seizures, doubtful, detections = (within(spans, end_s) for spans in (true.seizures, true.doubtful, found.seizures))
-    tolerance = np.array([-RULES.toleranceStart, RULES.toleranceEnd])
-    unjudged = without(within(doubtful + tolerance, end_s), united(seizures + tolerance))
-    events = by_event(seizures, without(detections, unjudged), end_s)
+    events = by_event(seizures, detections, end_s, true.recorded_s, doubtful)
     samples = by_sample(seizures, without(detections, doubtful), end_s)
     return (
-        replace(events, recorded_s=max((true.recorded_s or end_s) - length(unjudged), 0)),
+        events,
         replace(samples, recorded_s=end_s - length(doubtful)),
     )
 

@@ -1,35 +1,43 @@
 """``ictal.study``: evaluate, fit the final model, and write the run folder."""
 
+import json
+import os
 import shutil
-from dataclasses import asdict, replace
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from ictal import __version__
-from ictal.api.cohort import fingerprint, study_cohort
+from ictal.analyses import Analysis
+from ictal.analyses.results import analyse, held_out, numbers
 from ictal.api.display import shown
 from ictal.api.run import Run
-from ictal.api.sources import settings_and_sources
 from ictal.checkpoints import checkpoints
-from ictal.checks import audit_cohort
 from ictal.cohorts.tables import write_table
 from ictal.errors import IctalError, listed
+from ictal.files import sha256
+from ictal.findings import Finding
 from ictal.parallel import resources
-from ictal.runs import folder as run_folder
-from ictal.runs.cache import Cache, code_version, digest
-from ictal.runs.model import SavedModel, save_model
-from ictal.runs.sections import Section
+from ictal.report.page import compose
+from ictal.runs.cache import code_version, digest
+from ictal.runs.folder import FORMAT, claimed, to_json, writing
+from ictal.runs.model import write_tree
 from ictal.settings import Settings
-from ictal.tasks import TASKS, find_task, results, verdict
-from ictal.tasks.base import Extras
-from ictal.tasks.study import Material, Study, line_up, settle_inputs
+from ictal.settings.study import StudySettings
+from ictal.study.material import Plan, gather_material, plan_study
+from ictal.study.sources import settings_and_sources
+from ictal.study.study import Study
+from ictal.tasks import TASKS, Task, find_task
 
 _LIBRARIES = ("numpy", "scipy", "numba", "pandas", "scikit-learn", "skops")
+Analysed = Sequence[tuple[Study, list[Analysis]]]
 
 
 def study(
-    task: str | None = None,
+    task: str | Task | None = None,
     data: Any = None,
     *,
     out: str | Path,
@@ -43,113 +51,96 @@ def study(
     TOML file ``config``. ``models`` takes names and scikit-learn classifiers. An interrupted study resumes.
     """
     names, own = _model_names(options.pop("models", None))
-    settings, sources = settings_and_sources(data, config, task=task, models=names, **options)
-    if settings.task is None or (data is None and settings.data is None):
+    name = "custom" if isinstance(task, Task) else task
+    settings, sources = settings_and_sources(data, config, task=name, models=names, **options)
+    if "task" not in settings.given or sources["data"] is None:
         raise IctalError(f"A study needs a task ({listed(TASKS)}) and data, or a --config file that names both.")
-    settings = settings.model_copy(update={"task": settings.task.strip().lower()})
-    if settings.init and settings.task != "screen":
-        raise IctalError(f"--init fine-tunes the networks of the task screen, and {settings.task} has none.")
-    out = Path(out)
-    run_folder.claim(out, overwrite)
-    with shown(), resources(settings.jobs, settings.cluster):
-        return _conduct(settings, sources, own, out)
+    name = settings.given["task"].strip().lower()
+    task = task if isinstance(task, Task) else find_task(name)
+    settings = settings.but(**{**task.defaults, **settings.given, "task": name})
+    general, out = settings.of(StudySettings), Path(out).expanduser()
+    inputs = [*settings.files(), *([Path(general.init, "results.json")] if general.init else [])]
+    with claimed(out, overwrite, inputs), shown(), resources(general.jobs, general.cluster):
+        plan, preset = plan_study(task, settings, sources, own), None
+        if general.preset:
+            from ictal import papers
+
+            preset = papers.preset(name, plan)
+        material = gather_material(plan)
+        progress = material.cache.folder("checkpoints") / _progress_key(settings, out)
+        with checkpoints(None if own else progress):  # a user's classifier can change without the key knowing
+            studies = [Study(plan, material, target) for target in plan.cohort.targets]
+            analysed = [(one, analyse(one, task.analyses, preset)) for one in studies]
+        run = _write(plan, analysed, out)
+        shutil.rmtree(progress, ignore_errors=True)
+    return run
 
 
-def _conduct(settings: Settings, sources: dict[str, Any], own: dict[str, Any], out: Path) -> Run:
-    task, cache = find_task(str(settings.task)), Cache.default()
-    entries = line_up(task, settings, own)
-    cohort, targets = study_cohort(task, settings, **sources)
-    cohort, inputs = settle_inputs(task, cohort, settings, [entry.model.input for entry in entries.values()])
-    audit = audit_cohort(cohort, settings, targets)
-    samples = {kind: task.samples(cohort, input, settings, cache) for kind, input in inputs.items()}
-    material = Material(cohort, audit, cache, inputs, samples)
-    studies = [Study(task, settings, entries, material, target, target == targets[0]) for target in targets]
-
-    key = digest(out.resolve(), settings.portable(), fingerprint(cohort, settings), code_version(), _versions())
-    progress = cache.folder("checkpoints") / key
-    with checkpoints(None if own else progress):  # a user's classifier can change without the key knowing
-        extras = Extras()
-        for one in studies:
-            extras.extend(_evaluate(one))
-        fitted = {one.target: one.fitted for one in studies}
-    first = studies[0]
-    saved_input = {"name": first.input.name, **first.input.model_dump(mode="json")}
-    model = SavedModel(first.name, settings, saved_input, fitted, extras.saved)
-    content = run_folder.to_json(_results(studies, extras))
-    _write(out, settings, model, content, extras)
-    shutil.rmtree(progress, ignore_errors=True)
+def _write(plan: Plan, analysed: Analysed, out: Path) -> Run:
+    first, general = analysed[0][0], plan.settings.of(StudySettings)
+    about = {"format": FORMAT, "task": general.task, "question": plan.design.question, "noun": plan.design.noun}
+    about |= {"seed": general.seed, "versions": _versions(), "findings": _findings(plan, analysed)}
+    results = json.loads(_without_folders(to_json(about | numbers(analysed)), plan))
+    report = compose(results)
+    targets = []
+    for one, analyses in analysed:
+        own = [finding for analysis in analyses for finding in analysis.findings]
+        found = [*report.cautions[one.target], *own, *one.material.audit.findings(one.headline), *plan.cohort.findings]
+        targets.append(one.saved_target([finding for finding in found if finding.serious]))
+    model = first.saved_model(targets)
+    with writing(out) as folder:
+        write_tree(model, folder)
+        predictions = [held for one, analyses in analysed for held in held_out(one, analyses)]
+        columns = pd.concat([held.take(held.y.argmax(keepdims=True)).table() for held in predictions]).columns
+        write_table((held.table().reindex(columns=columns) for held in predictions), folder / "predictions.csv")
+        (folder / "study.toml").write_text(_recorded(first), "utf-8")
+        (folder / "report.html").write_text(report.html, "utf-8")
+        results |= {"findings": report.findings, "report": report.content}
+        results["files"] = {"predictions.csv": sha256(folder / "predictions.csv")}
+        (folder / "results.json").write_text(to_json(results), "utf-8")
     return Run(out, model)
 
 
-def _evaluate(one: Study) -> Extras:
-    """Everything that one target adds to the run."""
-    one.run()
-    extras = one.task.extras(one)
-    common = [
-        results.unit_section(one),
-        results.curve_section(one),
-        results.score_section(one),
-        results.comparison_section(one),
-        one.task.explain(one),
-    ]
-    extras.sections += [section for section in common if section]
-    if one.settings.preset:
-        extras.extend(one.task.paper(one))
-    extras.scores = [*one.scores, *(s for held in extras.predictions for s in one.score(held)), *extras.scores]
-    extras.findings = [*verdict.cautions(one), *one.findings, *extras.findings]
-    extras.predictions = [replace(held, target=one.target) for held in (*one.predictions.values(), *extras.predictions)]
-    if not one.first:
-        said = verdict.verdict(one)
-        opening = Section(said.title, [*said.sentences, *extras.summary], [said.chart])
-        extras.sections = [replace(s, title=f"{one.target}: {s.title}") for s in (opening, *extras.sections)]
-        extras.findings = [replace(f, message=f"{one.target}: {f.message}", serious=False) for f in extras.findings]
-        extras.summary = [f"For “{one.target}”: AUC {results.cell(one.headline)}, {said.title.lower()}."]
-        extras.methods = []
-    return extras
+def _findings(plan: Plan, analysed: Analysed) -> list[Finding]:
+    """About the data and the settings. The report adds those about the results."""
+    findings, first = [], analysed[0][0]
+    for one, analyses in analysed:
+        own = [finding for analysis in analyses for finding in analysis.findings]
+        findings += own if one.first else [Finding(f.code, f"{one.target}: {f.message}") for f in own]
+    if unused := plan.settings.unused():
+        message = f"These settings have no effect on this study, with its task, data and models: {listed(unused, 70)}."
+        findings.append(Finding("unused_setting", message))
+    return [*findings, *first.material.audit.findings(first.headline), *plan.cohort.findings]
 
 
-def _results(studies: list[Study], extras: Extras) -> dict[str, Any]:
-    first = studies[0]
-    cohort, said = first.cohort, verdict.verdict(first)
-    findings = [*extras.findings, *first.material.audit.findings(first.headline), *cohort.findings]
-    return {
-        "format": run_folder.FORMAT,
-        "task": first.settings.task,
-        "n_patients": verdict.n_patients(first),
-        "n_samples": int((first.samples.y >= 0).sum()),
-        "classes": first.samples.classes,
-        "headline": asdict(first.headline) | {"p_chance": first.p_chance},
-        "scores": extras.scores,
-        "findings": list(dict.fromkeys(findings)),
-        "comparisons": [{"target": one.target, **asdict(c)} for one in studies for c in one.comparisons],
-        "chosen": [
-            {"target": held.target, "model": held.model, "split": held.split, "folds": held.chosen}
-            for held in extras.predictions
-            if any(held.chosen)
-        ],
-        "versions": _versions(),
-        **extras.details,
-        "report": {
-            "question": first.task.question,
-            "noun": first.task.noun,
-            "data": Path(cohort.source).name,
-            "verdict": replace(said, sentences=[*said.sentences, *extras.summary]),
-            "sections": extras.sections,
-            "methods": verdict.methods(first, extras.methods),
-        },
-    }
+def _recorded(first: Study) -> str:
+    """``study.toml``. What was chosen from the data is a comment where, as a setting, it would change the study."""
+    plan, chosen = first.plan, first.input.chosen()
+    general = plan.settings.of(StudySettings)
+    shared = general.preset or general.init or len(plan.inputs) > 1  # by inputs that chose otherwise
+    remarks = {name: value for name, value in chosen.items() if shared or name in ("channels", "montage")}
+    fixed = {name: value for name, value in chosen.items() if name not in remarks} | first.learner.decision.chosen()
+    settings = plan.settings.but(**{**fixed, **plan.settings.given, "models": tuple(plan.entries)})
+    return settings.to_toml({name: value for name, value in remarks.items() if name not in settings.given})
 
 
-def _write(out: Path, settings: Settings, model: SavedModel, content: str, extras: Extras) -> None:
-    from ictal.report import write_report
+def _without_folders(text: str, plan: Plan) -> str:
+    """A folder's name may be a patient's, and reports are passed on. So no JSON text keeps the way to the user's files."""
+    absolute = [Path(path).parent for path in plan.cohort.table.get("path", ()) if Path(str(path)).is_absolute()]
+    folders = {*(path.parent for path in plan.settings.files()), *filter(Path.is_dir, plan.settings.files())}
+    shared = os.path.commonpath(absolute) if absolute else ""
+    folders |= {Path(shared)} if len(Path(shared).parts) > 1 else set(absolute)
+    for folder in sorted((str(folder) for folder in folders if len(folder.parts) > 1), key=len, reverse=True):
+        text = text.replace(json.dumps(folder + os.sep, ensure_ascii=False)[1:-1], "")
+    return text
 
-    with run_folder.writing(out) as folder:
-        save_model(model, folder / "model")
-        columns = list(dict.fromkeys(f"p_{name}" for held in extras.predictions for name in held.classes))
-        write_table((held.table(columns) for held in extras.predictions), folder / "predictions.csv")
-        (folder / "study.toml").write_text(settings.to_toml(), "utf-8")
-        (folder / "results.json").write_text(content, "utf-8")
-        write_report(folder)
+
+def _progress_key(settings: Settings, out: Path) -> str:
+    """Within one folder of checkpoints, each piece of work is known by its samples. This covers all else."""
+    models = [Path(settings.given[name]) for name in ("init", "notes", "tabpfn_weights", "abbreviations", "lemmas") if name in settings.given]
+    stamps = [(file, file.stat().st_ctime_ns) for path in models for file in (path, *sorted(path.rglob("*"))) if file.is_file()]
+    given = {name: value for name, value in settings.given.items() if name not in ("jobs", "cluster", "device")}
+    return digest(out.resolve(), given, stamps, code_version(), _versions())
 
 
 def _model_names(models: Any) -> tuple[Any, dict[str, Any]]:

@@ -9,6 +9,7 @@ import pandas as pd
 from ictal.cohorts import Cohort
 from ictal.cohorts.columns import NO_FEATURES
 from ictal.findings import Finding
+from ictal.settings import Settings
 
 CODE = "leaking_column"
 _ID = re.compile(
@@ -32,9 +33,10 @@ class Roles:
     language: str | None = None
 
     @classmethod
-    def of(cls, cohort: Cohort, covariates: tuple[str, ...] = (), text: str | None = None, language: str | None = None) -> "Roles":
-        targets = tuple(target for target in cohort.targets if target in cohort.table)
-        return cls(targets, frozenset(map(cohort.column, covariates)), cohort.column(text or "text"), language)
+    def of(cls, cohort: Cohort, settings: Settings) -> "Roles":
+        targets, given = tuple(target for target in cohort.targets if target in cohort.table), settings.given
+        covariates = frozenset(map(cohort.column, given.get("covariates", ())))
+        return cls(targets, covariates, cohort.column(given.get("text", "text")), given.get("language"))
 
     def features(self, cohort: Cohort) -> list[str]:
         """The columns of numbers in a table of samples. Beside recordings or texts, they are only covariates."""

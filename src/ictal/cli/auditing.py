@@ -6,6 +6,7 @@ import typer
 
 import ictal
 from ictal.cli.output import Config, Jobs, Json, text
+from ictal.cli.reading import NoteReadings
 
 
 def audit(
@@ -16,10 +17,11 @@ def audit(
     text_column: Annotated[str | None, typer.Option("--text", metavar="COL", help="The descriptions.")] = None,
     classes: Annotated[str | None, text("A,B", "Classes to keep or merge: A,E or A+B,E or E,rest.")] = None,
     test: Annotated[str | None, text("DATA", "An external cohort, to check against DATA.")] = None,
+    note_readings: NoteReadings = None,
     config: Config = None,
     jobs: Jobs = None,
 ) -> None:
     """Look for leaks and confounds, without a study."""
     options = {"label": label, "patient": patient, "text": text_column, "classes": classes, "test": test, "jobs": jobs}
-    found = ictal.audit(data, config=config, **options)
+    found = ictal.audit(data, config=config, note_readings=note_readings, **options)
     typer.echo(found.to_json() if json else found)

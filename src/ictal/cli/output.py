@@ -14,6 +14,7 @@ Jobs = Annotated[
 Window = Annotated[float | None, typer.Option(metavar="SECONDS", help="Window length; by default 5.")]
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file with any of the settings.")]
 OutFile = Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="A .csv, .tsv or .parquet file to write.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 _MOST_NOTES = 30

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import typer
 
 import ictal
-from ictal.cli.output import Config, Jobs, OutFile, Window, print_findings, text
+from ictal.cli.output import Config, Jobs, Overwrite, Window, print_findings, text
+from ictal.cli.reading import NoteReadings
 
 _TASKS = "classify, screen, forecast, detect, outcome or localize."
 
@@ -41,6 +42,7 @@ def study(
     outcome_cut: Annotated[str | None, text("GRADE", "The worst outcome that counts as seizure-free.")] = None,
     test: Annotated[str | None, text("DATA", "An external cohort to test on.")] = None,
     init: Annotated[str | None, text("RUN", "Fine-tune the network of an earlier run.")] = None,
+    note_readings: NoteReadings = None,
     config: Config = None,
     seed: Annotated[int | None, text("N", "Seed of every random choice; by default 0.")] = None,
     jobs: Jobs = None,
@@ -56,11 +58,12 @@ def study(
 def predict(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A finished run's folder.")],
     source: Annotated[Path, typer.Argument(metavar="INPUT", help="A file, folder or table.")],
-    out: OutFile,
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="A .csv, .tsv or .parquet file; for detect, also a folder.")],
     jobs: Jobs = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Apply a run's model to a file, folder or table."""
-    print_findings(ictal.load(run).predict(source, out, jobs=jobs).attrs["findings"])
+    print_findings(ictal.load(run).predict(source, out, jobs=jobs, overwrite=overwrite).attrs["findings"])
     typer.echo(out)
 
 

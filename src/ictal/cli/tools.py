@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import ictal
-from ictal.cli.output import Config, Jobs, OutFile, Window, print_findings, text
+from ictal.cli.output import Config, Jobs, OutFile, Overwrite, Window, print_findings, text
 
 
 def features(
@@ -20,10 +20,11 @@ def features(
     no_filter: Annotated[bool, typer.Option("--no-filter", help="Use the signals as recorded.")] = False,
     config: Config = None,
     jobs: Jobs = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write a table of features, one row per window."""
     options = {"features": features, "window": window, "filter": False if no_filter else None, "jobs": jobs}
-    print_findings(ictal.export_features(path, out, feature_set=feature_set, config=config, **options))
+    print_findings(ictal.export_features(path, out, feature_set=feature_set, config=config, overwrite=overwrite, **options))
     typer.echo(out)
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from timescoring.annotations import Annotation
 from timescoring.scoring import EventScoring, SampleScoring
 
-from ictal.evaluation.spans import as_spans, touches, united
+from ictal.evaluation.spans import as_spans, length, touches, united, without
 
 RULES = EventScoring.Parameters()
 DAY_S = 86_400
@@ -40,19 +40,29 @@ class Counts:
         return {metric: above / below if below else np.nan for metric, (above, below) in parts.items()}
 
 
-def by_event(reference: ArrayLike, hypothesis: ArrayLike, end_s: float, recorded_s: float | None = None) -> Counts:
+def by_event(
+    reference: ArrayLike, hypothesis: ArrayLike, end_s: float, recorded_s: float | None = None, doubtful: ArrayLike = ()
+) -> Counts:
     """Score one recording, which ends at ``end_s`` and holds ``recorded_s`` of signal if it has gaps.
 
     A delay runs from a seizure's onset to the first moment detected within the tolerance, and is negative if
-    that came early.
+    that came early. ``doubtful`` time is not scored.
     """
-    scoring = EventScoring(_annotation(reference, end_s), _annotation(hypothesis, end_s), RULES)
-    seizures, detections = as_spans(scoring.ref.events), within(hypothesis, end_s)
-    reach = _tolerated(seizures)
+    unscored = unscored_time(reference, doubtful, end_s)
+    detections = without(within(hypothesis, end_s), unscored)
+    scoring = EventScoring(_annotation(reference, end_s), _annotation(detections, end_s), RULES)
+    seizures = as_spans(scoring.ref.events)
+    reach = tolerated(seizures)
     hit = touches(reach, detections)
     first = detections[detections[:, 1].searchsorted(reach[hit, 0], "right"), 0]
     delays = np.maximum(first - seizures[hit, 0], -RULES.toleranceStart)
-    return Counts(scoring.refTrue, scoring.tp, scoring.fp, end_s if recorded_s is None else recorded_s, tuple(delays.tolist()))
+    scored_s = max((end_s if recorded_s is None else recorded_s) - length(unscored), 0)
+    return Counts(scoring.refTrue, scoring.tp, scoring.fp, scored_s, tuple(delays.tolist()))
+
+
+def unscored_time(reference: ArrayLike, doubtful: ArrayLike, end_s: float) -> np.ndarray:
+    """Where a detection is neither true nor false: within the tolerance of doubtful time, and of no seizure."""
+    return without(within(tolerated(within(doubtful, end_s)), end_s), united(tolerated(within(reference, end_s))))
 
 
 def by_sample(reference: ArrayLike, hypothesis: ArrayLike, end_s: float) -> Counts:
@@ -67,7 +77,7 @@ def quickly_by_event(reference: np.ndarray, hypothesis: np.ndarray, begins: np.n
     Patients lie far apart on one axis, each from one of ``begins``. A row holds one's seizures, found and false.
     """
     seizures, detections = _as_scored(reference), _as_scored(hypothesis)
-    reach = _tolerated(seizures)
+    reach = tolerated(seizures)
     hit = touches(reach, united(detections))
     false = ~touches(detections, united(reach[hit]))
     owners = (begins.searchsorted(events[:, 0], "right") - 1 for events in (seizures, seizures[hit], detections[false]))
@@ -95,7 +105,7 @@ def _annotation(events: ArrayLike, end_s: float) -> Annotation:
     return Annotation([tuple(span) for span in within(events, end_s).tolist()], _FS, max(round(end_s * _FS), _FS))
 
 
-def _tolerated(seizures: np.ndarray) -> np.ndarray:
+def tolerated(seizures: np.ndarray) -> np.ndarray:
     return seizures + np.array([-RULES.toleranceStart, RULES.toleranceEnd])
 
 

@@ -1,10 +1,12 @@
-"""Draw a chart that a task described, as an SVG image."""
+"""Charts as SVG images. A template lists marks, whose ``color`` is a role or the number of a series."""
 
 import base64
 import io
 import warnings
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import matplotlib
@@ -15,7 +17,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 from matplotlib.ticker import LogLocator, MaxNLocator
 
-from ictal.runs.sections import Color, Mark, number
+from ictal.report.numbers import number
+
+Color = str | int
 
 _INK = "#1d2733"
 _ROLES = {"honest": "#14618f", "leaky": "#d9822b", "alert": "#b3261e", "muted": "#8794a1", "good": "#2b7a4b"}
@@ -40,131 +44,136 @@ _STYLE = {
 
 
 @contextmanager
-def chart_style() -> Iterator[None]:
+def style() -> Iterator[None]:
     with matplotlib.rc_context({**matplotlib.rcParamsDefault, **_STYLE}), warnings.catch_warnings():
         # Text stays text, and the reader's browser finds a font for it.
         warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
         yield
 
 
-def image(chart: dict[str, Any]) -> str:
-    """The chart as a data URI."""
-    marks = chart["marks"]
-    width, height = _INCHES[chart["size"]]
-    if rows := max(
-        (len(m["names"]) for m in marks if m["kind"] == "intervals" or m.get("upright") is False), default=0
-    ):
+def image(marks: Sequence[Callable[..., None]], size: str, rows: int = 0, **labels: Any) -> str:
+    """A data URI. ``rows`` of names set the height, and ``labels`` are properties of the axes."""
+    width, height = _INCHES[size]
+    if rows:
         height = min(max(1.1 + 0.5 * rows, 1.9), max(height, 0.9 + 0.22 * rows))
     figure = Figure(figsize=(width, height), layout="constrained")
-    axes = figure.add_subplot(xlabel=chart["x_label"], ylabel=chart["y_label"])
-    if chart["x_log"]:
-        axes.set_xscale("log")
+    axes = figure.add_subplot()
+    for draw in marks:
+        draw(axes=axes)
+    axes.set(**labels)
+    if axes.get_xscale() == "log":
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_formatter("")
-    grouped = [mark for mark in marks if mark["kind"] == "bars" and (_numbers(mark["values"]) > 0).any()]
-    crowd = sum(len(mark["x"]) for mark in marks if mark["kind"] == "points")
-    for mark in marks:
-        place = [index for index, other in enumerate(grouped) if other is mark]
-        _DRAW[mark["kind"]](axes, mark | {"slot": (place[0], len(grouped)) if place else (0, 1), "crowd": crowd})
-    axes.set(**{limit: chart[key] for limit, key in (("xlim", "x_range"), ("ylim", "y_range")) if chart[key]})
-    if chart["x_log"] and np.divide(*axes.get_xlim()) > 1e-3:
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if np.divide(*axes.get_xlim()) > 1e-3 else (1,)))
     if entries := {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}:
-        columns = 3 if chart["size"] == "half" else 7
+        columns = 3 if size == "half" else 8
         figure.legend(entries.values(), map(_short, entries), loc="outside upper right", ncols=columns, fontsize=8)
     svg = io.BytesIO()
     FigureCanvasSVG(figure).print_svg(svg, metadata={"Date": None, "Creator": None, "Format": None, "Type": None})
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
 
-def _line(axes: Any, mark: Mark) -> None:
-    style = {"linestyle": "--", "linewidth": 1} if mark["dashed"] else {"linewidth": 1.6}
-    axes.plot(_numbers(mark["x"]), _numbers(mark["y"]), **_named(mark), **style)
+def line(x: Any, y: Any, label: str = "", color: Color = "honest", dashed: bool = False, *, axes: Any) -> None:
+    style = {"linestyle": "--", "linewidth": 1} if dashed else {"linewidth": 1.6}
+    axes.plot(_numbers(x), _numbers(y), **_named(label, color), **style)
 
 
-def _points(axes: Any, mark: Mark) -> None:
-    x = _numbers(mark["x"])
-    size = 6 if mark["crowd"] < 100 else 3
-    axes.plot(x, _numbers(mark["y"]), linestyle="", marker=mark["marker"], markersize=size, **_named(mark))
-    if len(x) > 1 and (x % 1 == 0).all() and x.max() > 1 and axes.get_xscale() == "linear":
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+def curves(series: list[dict[str, Any]], dots: bool = False, *, axes: Any) -> None:
+    for index, curve in enumerate(series):
+        axes.plot(*map(_numbers, (curve["x"], curve["y"])), "o-" if dots else "-", **_named(curve["label"], index))
 
 
-def _rule(axes: Any, mark: Mark) -> None:
+def points(x: Any, y: Any, label: str = "", color: Color = "honest", marker: str = "o", *, axes: Any) -> None:
+    """``y`` may be one height for all."""
+    if len(x := _numbers(x)):
+        axes.plot(x, _numbers(y) + 0 * x, marker, markersize=6 if len(x) < 60 else 3, **_named(label, color))
+
+
+def ranked(values: Any, groups: Any, *, axes: Any) -> None:
+    """The highest first, in one colour for each of the commonest groups."""
+    order = np.argsort(-_numbers(values), kind="stable")
+    groups = np.array(groups)[order]
+    for index, (name, _) in enumerate(Counter(groups.tolist()).most_common(8)):
+        points(np.flatnonzero(groups == name) + 1, _numbers(values)[order][groups == name], name, index, axes=axes)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+
+
+def rule(label: str = "", *, x: float | None = None, y: float | None = None, axes: Any) -> None:
+    """A dotted reference line across the chart."""
     style = {"color": _ROLES["muted"], "linestyle": ":", "linewidth": 1.2}
     text = {"textcoords": "offset points", "color": "#5b6875", "fontsize": 8}
-    if mark["x"] is not None:
-        axes.axvline(mark["x"], **style)
-        axes.annotate(mark["label"], (mark["x"], 0), (3, 3), ("data", "axes fraction"), **text)
-    elif mark["y"] is not None:
-        axes.axhline(mark["y"], **style)
-        axes.annotate(mark["label"], (0, mark["y"]), (3, 3), ("axes fraction", "data"), **text)
-
-
-def _spans(axes: Any, mark: Mark) -> None:
-    if ranges := [(start, end - start) for start, end in zip(mark["starts"], mark["ends"], strict=True)]:
-        axes.broken_barh(ranges, (0, 1), transform=axes.get_xaxis_transform(), alpha=0.3, linewidth=0.8, **_named(mark))
-
-
-def _bars(axes: Any, mark: Mark) -> None:
-    slot, slots = mark["slot"]
-    places, thickness = np.arange(len(mark["names"])), 0.75 / slots
-    centres = places + (slot - (slots - 1) / 2) * thickness
-    (axes.bar if mark["upright"] else axes.barh)(centres, _numbers(mark["values"]), thickness, **_named(mark))
-    if mark["upright"]:
-        _name_columns(axes, mark["names"])
+    if x is not None:
+        axes.axvline(x, **style)
+        axes.annotate(label, (x, 0), (3, 3), ("data", "axes fraction"), **text)
     else:
-        _name_rows(axes, mark["names"])
-        if mark["label"] and (_numbers(mark["values"]) < 0).any():  # the mirrored half of a pyramid
-            axes.xaxis.set_major_formatter(lambda value, _: f"{abs(value):g}")
+        axes.axhline(y, **style)
+        axes.annotate(label, (0, y), (3, 3), ("axes fraction", "data"), **text)
 
 
-def _intervals(axes: Any, mark: Mark) -> None:
-    values, lows, highs = (_numbers(mark[key]) for key in ("values", "low", "high"))
-    for row, (value, low, high, color) in enumerate(zip(values, lows, highs, mark["colors"], strict=True)):
-        axes.plot([low, high], [row, row], color=_color(color), linewidth=3, alpha=0.55)
-        axes.plot(value, row, "o", color=_color(color), markersize=9 if len(values) < 6 else 6)
-        if len(values) < 6 and np.isfinite(value):
-            style = {"textcoords": "offset points", "ha": "center", "weight": "bold", "color": _color(color)}
-            axes.annotate(number(value), (value, row), (0, 8), fontsize=11, **style)
-    _name_rows(axes, mark["names"], margin=0.7)
+def spans(stretches: Any, label: str, color: Color = "muted", least: float = 0, *, axes: Any) -> None:
+    """Shaded stretches of the x axis, each at ``least`` so wide."""
+    if ranges := [(start, max(end - start, least)) for start, end in stretches]:
+        axes.broken_barh(ranges, (0, 1), transform=axes.get_xaxis_transform(), alpha=0.3, linewidth=0.8, **_named(label, color))
 
 
-def _boxes(axes: Any, mark: Mark) -> None:
-    values = [part[np.isfinite(part)] for part in map(_numbers, mark["values"])]
-    drawn = axes.boxplot(
-        values, positions=range(len(values)), patch_artist=True, medianprops={"color": _INK}, flierprops={"ms": 3}
-    )
-    for box, color in zip(drawn["boxes"], mark["colors"], strict=True):
-        box.set(facecolor=_color(color), alpha=0.55)
-    _name_columns(axes, mark["names"])
+def bars(names: Any, series: dict[str, Any], colors: Sequence[Color] = (), layout: str = "rows", *, axes: Any) -> None:
+    """Series by their label, side by side in ``rows`` or ``columns``, or two of them mirrored in a ``pyramid``."""
+    slots = 1 if layout == "pyramid" else len(series)
+    for index, (label, values) in enumerate(series.items()):
+        centres = np.arange(len(names)) + (index % slots - (slots - 1) / 2) * 0.75 / slots
+        lengths = _numbers(values) * (-1 if layout == "pyramid" and index else 1)
+        draw = axes.bar if layout == "columns" else axes.barh
+        draw(centres, lengths, 0.75 / slots, **_named(label, colors[index] if colors else index))
+    (_name_columns if layout == "columns" else _name_rows)(axes, names)
+    if layout == "pyramid":
+        axes.invert_yaxis()
+        axes.xaxis.set_major_formatter(lambda value, _: f"{abs(value):g}")
 
 
-def _matrix(axes: Any, mark: Mark) -> None:
-    values = _numbers(mark["values"])
+def intervals(names: Any, scores: Any, colors: Sequence[Color], key: str = "value", *, axes: Any) -> None:
+    """One row per name: a dot, its value and its interval."""
+    for row, (score, color) in enumerate(zip(scores, map(_color, colors), strict=False)):
+        value, low, high = _numbers([score[key], score["low"], score["high"]]).clip(0.01, 100)
+        axes.plot([low, high], [row, row], color=color, linewidth=3, alpha=0.55)
+        axes.plot(value, row, "o", color=color, markersize=9 if len(scores) < 6 else 6)
+        if len(scores) < 6 and np.isfinite(value):
+            style = {"textcoords": "offset points", "ha": "center", "weight": "bold", "color": color}
+            axes.annotate(number(score[key]), (value, row), (0, 8), fontsize=11, **style)
+    _name_rows(axes, names, margin=0.7)
+
+
+def boxes(groups: dict[str, Any], *, axes: Any) -> None:
+    """For each named group, a box plot of each of its lists of values."""
+    for index, lists in enumerate(groups.values()):
+        places, colors = index + np.linspace(-0.5, 0.5, len(lists) + 2)[1:-1], {"facecolor": _color(index), "alpha": 0.55}
+        values = [part[np.isfinite(part)] for part in map(_numbers, lists)]
+        axes.boxplot(values, positions=places, widths=0.7 / (len(lists) + 1), patch_artist=True, boxprops=colors, medianprops={"color": _INK})
+    _name_columns(axes, list(groups))
+
+
+def matrix(classes: Any, counts: Any, *, axes: Any) -> None:
+    """A confusion matrix, shaded by each cell's share of its row."""
+    values, edges = _numbers(counts), np.arange(len(classes) + 1) - 0.5
     shares = values / np.maximum(values.sum(axis=1, keepdims=True), 1e-12)
-    rows, columns = (np.arange(size + 1) - 0.5 for size in values.shape)
-    axes.pcolormesh(columns, rows, shares, cmap=_SHADES, vmin=0, vmax=1, edgecolor="white")
+    axes.pcolormesh(edges, edges, shares, cmap=_SHADES, vmin=0, vmax=1, edgecolor="white")
     for (row, column), value in np.ndenumerate(values if len(values) <= 10 else np.empty((0, 0))):
         count = f"{value:,.0f}" if value >= 100 or value % 1 == 0 else f"{value:.1f}"
         text = f"{count}\n{shares[row, column]:.0%}" if len(values) <= 4 else count
         axes.text(column, row, text, ha="center", va="center", color="white" if shares[row, column] > 0.55 else _INK)
-    _name_columns(axes, mark["columns"])
-    _name_rows(axes, mark["rows"], margin=0.5)
+    _name_columns(axes, classes)
+    _name_rows(axes, classes, margin=0.5)
     axes.spines[:].set_visible(False)
 
 
-def _scalp(axes: Any, mark: Mark) -> None:
-    values = np.nan_to_num(_numbers(mark["values"]))
-    shades = values / (values.max() or 1)
-    radius = max(1.0, float(np.hypot(mark["x"], mark["y"]).max())) + 0.16
+def scalp(positions: dict[str, Any], values: dict[str, float], *, axes: Any) -> None:
+    """Values at positions on a head of radius 1, nose up."""
+    (across, up), shades = _numbers(list(positions.values())).T, np.nan_to_num(_numbers([values[n] for n in positions]))
+    shades /= shades.max() or 1
+    radius, crowded = max(1.0, float(np.hypot(across, up).max())) + 0.16, len(shades) > 32
     axes.add_patch(Circle((0, 0), radius, fill=False, color=_ROLES["muted"]))
     axes.plot(np.array([-0.12, 0, 0.12]), radius + np.array([-0.005, 0.13, -0.005]), color=_ROLES["muted"], linewidth=1)
-    crowded = len(values) > 32
-    axes.scatter(
-        mark["x"], mark["y"], 130 if crowded else 400, _SHADES(shades), edgecolors=_ROLES["muted"], linewidths=0.5
-    )
-    for name, x, y, shade in zip(mark["names"], mark["x"], mark["y"], shades, strict=True):
+    axes.scatter(across, up, 130 if crowded else 400, _SHADES(shades), edgecolors=_ROLES["muted"], linewidths=0.5)
+    for name, x, y, shade in zip(positions, across, up, shades, strict=True):
         size = 4 if crowded else 5.5 if "-" in name else 7
         color = "white" if shade > 0.55 else _INK
         axes.text(x, y, name.replace("-", "\n"), ha="center", va="center", fontsize=size, color=color)
@@ -172,9 +181,10 @@ def _scalp(axes: Any, mark: Mark) -> None:
     axes.set_axis_off()
 
 
-_DRAW = {
-    draw.__name__.lstrip("_"): draw
-    for draw in (_line, _points, _rule, _spans, _bars, _intervals, _boxes, _matrix, _scalp)
+# In a template, each takes all but its axes.
+MARKS = {
+    mark.__name__: partial(partial, mark)
+    for mark in (line, curves, points, ranked, rule, spans, bars, intervals, boxes, matrix, scalp)
 }
 
 
@@ -190,8 +200,8 @@ def _name_columns(axes: Any, names: list[str]) -> None:
     axes.set_xticks(range(len(names)), map(_short, names), **({"rotation": 35, "ha": "right"} if crowded else {}))
 
 
-def _named(mark: Mark) -> dict[str, Any]:
-    return {"color": _color(mark["color"]), "label": mark["label"] or None}
+def _named(label: str, color: Color) -> dict[str, Any]:
+    return {"color": _color(color), "label": label or None}
 
 
 def _color(color: Color) -> str:

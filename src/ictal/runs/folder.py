@@ -95,6 +95,18 @@ def read_results(folder: Path) -> dict[str, Any]:
     return results
 
 
+def predictions_file(folder: Path, results: dict[str, Any]) -> Path:
+    """``predictions.csv``, if it is as it was written."""
+    path = folder / "predictions.csv"
+    if results["format"] == FORMAT:
+        return intact(path, results["files"][path.name])
+    from ictal.runs.format1 import predictions_are_whole
+
+    if not (path.is_file() and predictions_are_whole(path, results)):
+        raise damaged(path)
+    return path
+
+
 def read_json(path: Path) -> dict[str, Any]:
     try:
         return dict(json.loads(path.read_bytes()))

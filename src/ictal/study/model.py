@@ -70,8 +70,8 @@ class SavedModel(Part):
     trained_on: tuple[dict[str, Any], ...] = ()
     settings: dict[str, Any]
 
-    def read(self, source: Any) -> Cohort:
-        return self.input.usable(self.input.read(source, ReadingSettings(**self.reading)))
+    def reading_settings(self) -> ReadingSettings:
+        return ReadingSettings(**self.reading)
 
     def prefix(self, target: Target) -> str:
         """The first target's columns are plain. The others' begin with their name."""
