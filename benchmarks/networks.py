@@ -25,7 +25,8 @@ from ictal.cohorts import read_cohort
 from ictal.cohorts.simulate.recordings import simulate_recordings
 from ictal.cohorts.simulate.signals import CHANNELS
 from ictal.models.networks.architectures import Deep
-from ictal.models.networks.training import Recipe, Trainer, repeatable
+from ictal.models.networks.recipe import Recipe
+from ictal.models.networks.training import Trainer, repeatable
 from ictal.parallel import resources
 from ictal.runs.cache import Cache
 from ictal.runs.sections import number, with_interval
@@ -55,7 +56,7 @@ def speed(folder, epochs=14):
     cohort = read_cohort(simulate_recordings(folder / "speed", patients=164, seconds=20, effect=2), Settings())
     signals = list(PreparedSignals.of(cohort, Settings())[0].encode(cohort, Cache.default()).x["signal"])
     y = cohort.table["label"].eq("abnormal").to_numpy(dtype=int)
-    recipe = Recipe(length=1500, crops=1, batch_size=16, epochs=epochs)
+    recipe = Recipe(batch_size=16, epochs=epochs)
     rows = []
     for name, kind in (("Ictal", Deep), ("Literal", LiteralDeep)):
         torch.manual_seed(0)
@@ -64,7 +65,7 @@ def speed(folder, epochs=14):
             one.initialise(np.random.default_rng(0))
             one.compresses = True
         with resources(1), repeatable():
-            trainer = Trainer(net, signals[:64], y[:64], recipe)
+            trainer = Trainer(net, signals[:64], y[:64], recipe, length=1500, crops=1)
             seconds = [_busy(partial(trainer.epoch, np.arange(64)))[0] for _ in range(epochs)]
             with torch.no_grad():
                 logs = [trainer.model(torch.from_numpy(s.read(0, 2000))[None]).mean(dim=1)[0] for s in signals[64:]]

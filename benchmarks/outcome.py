@@ -113,8 +113,9 @@ def models():
             x /= x.std(axis=0)
             truth = x[:, :count] @ rng.normal(size=count)
             y = rng.random(2100) < expit(0.4 + 1.2 * truth / (truth.std() or 1))
-            for model in RiskModel(), LogisticRegressionCV(Cs=8, cv=3, scoring="neg_log_loss"):
-                p = model.fit(x[:100], y[:100]).predict_proba(x[100:])[:, 1]
+            ridge = LogisticRegressionCV(Cs=8, cv=3, scoring="neg_log_loss").fit(x[:100], y[:100])
+            for model in RiskModel().fit(x[:100], y[:100].astype(int), np.arange(100)), ridge:
+                p = model.predict_proba(x[100:])[:, 1]
                 results += [roc_auc_score(y[100:], p), log_loss(y[100:], p)]
         rows.append([count, *(number(mean, 3) for mean in np.reshape(results, (-1, 4)).mean(axis=0))])
     print_table(["True predictors", "risk: AUC", "log loss", "Tuned ridge: AUC", "log loss"], rows)

@@ -49,8 +49,8 @@ def main():
     y, groups = np.repeat([0, 1], 100), np.arange(200)
     folds, rows = grouped_folds(y, groups, 3), []
     for name, (ours, theirs, space) in CASES.items():
-        for model in (ours, theirs):  # compile and import
-            model.set_params(n_estimators=2).fit(x, y).predict_proba(x)
+        ours.set_params(n_estimators=2).fit(x, y, groups).predict_proba(x)  # compile and import
+        theirs.set_params(n_estimators=2).fit(x, y).predict_proba(x)
         reference = GridSearchCV(theirs, space, scoring="roc_auc", cv=[(f.train, f.test) for f in folds], refit=False)
         slow, _ = timed(partial(reference.fit, x, y))
         fast, chosen = timed(partial(Grid(space), ours, x, y, groups, folds, 0))

@@ -15,6 +15,7 @@ import optuna
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
 from timing import data_folder, print_table, run_command
 from xgboost import XGBClassifier
 
@@ -27,7 +28,7 @@ from ictal.evaluation import alarms
 from ictal.evaluation.spans import united
 from ictal.evaluation.splits import grouped_folds
 from ictal.models import xgboost_search
-from ictal.models.scaling import scaled
+from ictal.models.scaling import RobustScale
 from ictal.parallel import resources
 from ictal.settings import Settings
 from ictal.tasks.forecast.labels import far_from
@@ -190,20 +191,27 @@ def search(work):
     estimator = xgboost_search.XGBOOST_OPTUNA.build(settings)
 
     def made(point):
-        return scaled(XGBClassifier(n_estimators=xgboost_search.ROUNDS, n_jobs=1, random_state=0, **point))
+        return make_pipeline(
+            RobustScale(), XGBClassifier(n_estimators=xgboost_search.ROUNDS, n_jobs=1, random_state=0, **point)
+        )
+
+    def inner_auc(point):
+        pairs = [(fold.train, fold.test) for fold in folds]
+        return cross_val_score(made(point), x[known], y[known], cv=pairs, scoring="roc_auc").mean()
 
     def plain(seed):
         def objective(trial):
             trial.set_user_attr("point", point := xgboost_search.suggest(trial))
-            pairs = [(fold.train, fold.test) for fold in folds]
-            return cross_val_score(made(point), x[known], y[known], cv=pairs, scoring="roc_auc").mean()
+            return inner_auc(point)
 
         loop = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=seed))
         loop.optimize(objective, xgboost_search.TRIALS)
-        return loop.best_trial
+        return loop.best_trial.user_attrs["point"]
 
     def ours(seed, prune=True):
-        return xgboost_search.OptunaSearch(prune=prune).run(estimator, x[known], y[known], folds, seed)
+        return xgboost_search.OptunaSearch(prune=prune)(estimator, x[known], y[known], groups[known], folds, seed)[
+            "model__point"
+        ]
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     rows = []
@@ -213,9 +221,9 @@ def search(work):
         ("Ictal, no pruning", lambda s: ours(s, False)),
     ):
         seconds, best = processor_time(list, map(way, range(3)))
-        fits = (made(trial.user_attrs["point"]).fit(x[known], y[known]) for trial in best)
+        fits = (made(point).fit(x[known], y[known]) for point in best)
         tested = np.mean([roc_auc_score(y[~known], fit.predict_proba(x[~known])[:, 1]) for fit in fits])
-        rows.append([name, seconds / 3, f"{np.mean([trial.value for trial in best]):.4f}", f"{tested:.4f}"])
+        rows.append([name, seconds / 3, f"{np.mean(list(map(inner_auc, best))):.4f}", f"{tested:.4f}"])
     rows = [[name, f"{seconds:.1f}", f"{rows[0][1] / seconds:.1f}", *rest] for name, seconds, *rest in rows]
     print_table(
         [f"{known.sum():,} x {x.shape[1]}, mean of 3 seeds", "Seconds", "Speed-up", "Inner AUC", "Test AUC"], rows

@@ -1,11 +1,9 @@
 """Machine learning in epilepsy, scored on patients the model has never seen."""
 
-from importlib import import_module
-from typing import Any
+from ictal.lazy import lazy_names
 
 __version__ = "0.1.0"
 
-# Names are imported on first use, so that a command pays only for what it runs.
 _HOMES = {
     "IctalError": "ictal.errors",
     "Recording": "ictal.eeg",
@@ -21,17 +19,5 @@ _HOMES = {
     "score": "ictal.api.score",
     "study": "ictal.api.study",
 }
-_PACKAGES = ("features", "models", "text")
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name in _PACKAGES:
-        return import_module(f"ictal.{name}")
-    if name in _HOMES:
-        return getattr(import_module(_HOMES[name]), name)
-    raise AttributeError(f"module 'ictal' has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return [*_HOMES, *_PACKAGES]
+__getattr__, __dir__ = lazy_names(__name__, _HOMES | {name: f"ictal.{name}" for name in ("features", "models", "text")})

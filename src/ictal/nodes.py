@@ -103,8 +103,8 @@ class Transformer(Trainable):
     def transform(self, x: Any) -> Any:
         raise NotImplementedError
 
-    def fit_transform(self, x: Any, y: Any = None, groups: Any = None) -> Any:
-        return self.fit(x, y, groups).transform(x)
+    def fit_transform(self, x: Any, y: Any = None, groups: Any = None, **options: Any) -> Any:
+        return self.fit(x, y, groups, **options).transform(x)
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import Tags, TargetTags, TransformerTags

@@ -17,13 +17,12 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
-from ictal.evaluation.fitting import Fitted, fit_estimator
 from ictal.evaluation.metrics import auc
 from ictal.models import MODELS, find_model
 from ictal.models.boosting import AdaBoost, GradientBoosting, XGBoost
 from ictal.models.forest import Forest
-from ictal.models.simple import Logistic, NaiveBayes, Neighbours, Svm
-from ictal.runs.model import SavedModel, load_model, save_model
+from ictal.models.linear import Logistic
+from ictal.models.simple import NaiveBayes, Neighbours, Svm
 from ictal.settings import Settings
 
 CLASSIC = [name for name, home in MODELS.items() if home.startswith("ictal.models.classic:")]
@@ -48,7 +47,7 @@ def test_boosting_gives_the_librarys_probabilities(ours, theirs, k, columns, dig
     # On the training rows: where two splits divide them alike, the libraries pick one at random.
     x, y = problem(1, k, 1000, columns, digits)
     expected = clone(theirs).fit(x, y).predict_proba(x)
-    assert clone(ours).fit(x, y).predict_proba(x) == pytest.approx(expected, abs=1e-6)
+    assert ours.clone().fit(x, y, None).predict_proba(x) == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize("k", [2, 4])
@@ -65,41 +64,39 @@ def test_boosting_gives_the_librarys_probabilities(ours, theirs, k, columns, dig
 )
 def test_a_model_kept_as_arrays_answers_as_the_librarys_own_does(ours, theirs, answer, k):
     x, y = problem(2, k, 900, digits=1)
-    found, expected = (getattr(clone(m).fit(x[:300].astype(float), y[:300]), answer)(x[300:]) for m in (ours, theirs))
-    assert found == pytest.approx(expected, abs=1e-6)
+    train = x[:300].astype(float), y[:300]
+    found, expected = (getattr(m, answer)(x[300:]) for m in (ours.clone().fit(*train, None), clone(theirs).fit(*train)))
+    assert found.squeeze() == pytest.approx(expected, abs=1e-6)
 
 
 def test_the_logistic_weights_balance_the_penalty_that_c_sets():
     x, y = problem()
-    model = Logistic(C=0.02, solver="newton-cholesky").fit(x.astype(float), y)
+    model = Logistic(C=0.02, solver="newton-cholesky").fit(x.astype(float), y, None)
     assert model.coef_[0] == pytest.approx(0.02 * (y - model.predict_proba(x)[:, 1]) @ x, abs=1e-3)
 
 
 @pytest.mark.parametrize("model", [GradientBoosting(subsample=0.7), AdaBoost(), XGBoost(subsample=0.7)])
 def test_the_first_trees_of_a_fit_are_a_smaller_fit(model):
     x, y = problem(k=3)
-    first, _ = model.try_variants(x, y, x, [{"n_estimators": 4}, {"n_estimators": 9}])
-    assert np.array_equal(first, clone(model).set_params(n_estimators=4).fit(x, y).predict_proba(x))
+    first, _ = model.try_variants(x, y, None, x, [{"n_estimators": 4}, {"n_estimators": 9}])
+    assert first == pytest.approx(model.clone().set_params(n_estimators=4).fit(x, y, None).predict_proba(x), abs=1e-6)
 
 
 @given(st.lists(st.lists(st.sampled_from([0, 1, 1e30]), min_size=2, max_size=2), min_size=2, max_size=8))
 def test_boosting_gives_probabilities_for_any_tiny_table(rows):
     x, y = np.array(rows), np.arange(len(rows)) % 3
     for model in (GradientBoosting(n_estimators=5, subsample=0.7), AdaBoost(n_estimators=5)):
-        assert model.fit(x, y).predict_proba(x).sum(axis=1) == pytest.approx(1)
+        assert model.fit(x, y, None).predict_proba(x).sum(axis=1) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("name", CLASSIC)
-def test_a_classic_model_learns_despite_gaps_and_is_saved_without_pickle(name, tmp_path):
+def test_a_classic_model_learns_despite_gaps(name):
     x, y = problem(rows=240)
     x[::7, 2], x[:, 3] = np.nan, 5
     x, estimator = pd.DataFrame(x).add_prefix("x"), find_model(name).build(Settings())
     if "model__n_estimators" in estimator.get_params():
         estimator.set_params(model__n_estimators=15)
-    fitted = Fitted(fit_estimator(estimator, x[:120], y[:120], np.arange(120)), ("a", "b"), (0.5, 0.5), (0.5, 0.5))
-    save_model(SavedModel(name, Settings(), {}, {"label": fitted}, {}), tmp_path / "model")
-    p = load_model(tmp_path / "model").primary.probabilities(x[120:])
-    assert np.array_equal(p, fitted.probabilities(x[120:]))
+    p = estimator.fit(x[:120], y[:120], np.arange(120)).predict_proba(x[120:])
     assert auc(y[120:], p) > 0.6
 
 
@@ -109,7 +106,7 @@ def test_a_classic_model_copes_with_four_rows_that_are_all_alike(name):
     estimator = find_model(name).build(Settings())
     if "model__n_estimators" in estimator.get_params():
         estimator.set_params(model__n_estimators=3)
-    assert fit_estimator(estimator, x, y, np.arange(4)).predict_proba(x).sum(axis=1) == pytest.approx(1)
+    assert estimator.fit(x, y, np.arange(4)).predict_proba(x).sum(axis=1) == pytest.approx(1)
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,8 @@ import pytest
 from pyriemann.geometry.mean import mean_logeuclid
 from pyriemann.geometry.tangentspace import tangent_space
 from sklearn.metrics import roc_auc_score
-from sklearn.svm import LinearSVC
 
 from ictal import features
-from ictal.models.calibration import Calibrated
 from ictal.models.ensemble import Ensemble
 from ictal.models.scaling import RobustScale
 from ictal.models.tangent import TangentEnsemble, _covariances
@@ -23,15 +21,6 @@ def test_scaling_is_standardising_for_normal_values_and_tames_the_rest():
     assert not z[:, 1:].any()
 
 
-def test_calibration_recovers_the_true_probabilities():
-    rng = np.random.default_rng(0)
-    y = (rng.random(4000) < 0.2).astype(int)
-    x = rng.normal(size=(4000, 1)) + 2 * y[:, None]
-    grid = np.array([[0.0], [1.0], [2.5]])
-    truth = 1 / (1 + 4 * np.exp(2 - 2 * grid[:, 0]))
-    assert Calibrated(LinearSVC()).fit(x, y).predict_proba(grid)[:, 1] == pytest.approx(truth, abs=0.03)
-
-
 def test_the_ensemble_finds_a_pattern_on_a_channel_where_it_never_saw_it():
     def cohort(seed, channels):
         rng = np.random.default_rng(seed)
@@ -40,7 +29,7 @@ def test_the_ensemble_finds_a_pattern_on_a_channel_where_it_never_saw_it():
         return pd.DataFrame(x, columns=[f"{name}__rms" for name in NAMES]), y
 
     x, y = cohort(1, [3])
-    assert roc_auc_score(y, Ensemble().fit(*cohort(0, [0, 1, 2])).predict_proba(x)[:, 1]) > 0.65
+    assert roc_auc_score(y, Ensemble().fit(*cohort(0, [0, 1, 2]), np.arange(200)).predict_proba(x)[:, 1]) > 0.65
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +43,7 @@ def coupled():
 
 def test_the_tangent_map_equals_pyriemanns(coupled):
     x, y = coupled
-    model = TangentEnsemble().fit(x, y)
+    model = TangentEnsemble().fit(x, y, np.arange(60))
     bands = _covariances(x.to_numpy(float), model.bands_).swapaxes(0, 1)
     expected = np.hstack([tangent_space(band, mean_logeuclid(band)) for band in bands])
     assert model._tangent(x.to_numpy(float)) == pytest.approx(expected, abs=1e-8)
@@ -62,6 +51,6 @@ def test_the_tangent_map_equals_pyriemanns(coupled):
 
 def test_the_tangent_model_sees_coupling_and_copes_with_gaps(coupled):
     x, y = coupled
-    model = TangentEnsemble().fit(x[:40], y[:40])
+    model = TangentEnsemble().fit(x[:40], y[:40], np.arange(40))
     assert roc_auc_score(y[40:], model.predict_proba(x[40:])[:, 1]) > 0.9
     assert np.isfinite(model.predict_proba(x[:2] * np.nan)).all()

@@ -7,6 +7,7 @@ from sklearn.svm import SVC
 
 from ictal.evaluation.splits import Fold, grouped_folds
 from ictal.models.margins import COSTS, Problem
+from ictal.parallel import parallel_map, resources
 
 KERNELS = {"linear_svm": "linear", "rbf_svm": "rbf", "cubic_svm": "poly"}
 
@@ -46,3 +47,12 @@ def test_a_fold_that_lacks_a_class_answers_with_the_other(kind):
     tuned = Problem(x, y, [Fold(np.arange(16), np.arange(16, 20))]).tune(kind, lambda scores: 0.0)
     assert np.isfinite(tuned.held_out).all()
     assert (tuned.held_out[16:].argmax(axis=1) == 0).all()
+
+
+def test_threads_do_not_change_liblinears_answer():
+    x = np.random.default_rng(0).normal(size=(200, 60))
+    y = (x[:, 0] > x[:, 1]) * 1
+    problem = Problem(x, y, grouped_folds(y, np.arange(200), 3))
+    with resources(4):
+        answers = parallel_map(lambda _: problem.tune("logistic", lambda scores: scores.std()).held_out, range(8))
+    assert all(np.array_equal(answer, answers[0]) for answer in answers)

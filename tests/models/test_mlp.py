@@ -22,13 +22,11 @@ def plain_loss(weights, sizes, x, y):
 
 @given(st.lists(st.integers(1, 6), min_size=1, max_size=4), st.integers(2, 4), st.sampled_from([1, 30]))
 def test_the_gradient_equals_finite_differences_of_a_plain_network(layers, classes, scale):
-    rng, sizes = np.random.default_rng(0), np.array([*layers, classes])
+    rng, sizes = np.random.default_rng(0), [*layers, classes]
     x, y = scale * rng.normal(size=(11, sizes[0])), rng.integers(0, classes, 11)
     weights = conjugate.initial_weights(sizes, rng)
-    gradient = np.empty_like(weights)
-    assert conjugate.loss_and_gradient(weights, sizes, x, y, gradient) == pytest.approx(
-        plain_loss(weights, sizes, x, y)
-    )
+    loss, gradient = conjugate.loss_and_gradient(weights, sizes, x, np.eye(classes)[y])
+    assert loss == pytest.approx(plain_loss(weights, sizes, x, y))
     steps = 1e-6 * np.eye(len(weights))
     slopes = [(plain_loss(weights + h, sizes, x, y) - plain_loss(weights - h, sizes, x, y)) / 2e-6 for h in steps]
     assert gradient == pytest.approx(slopes, abs=1e-7)

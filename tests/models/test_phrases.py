@@ -11,14 +11,18 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 from ictal import IctalError
-from ictal.evaluation.fitting import fit_estimator
-from ictal.models.own_text import reading_text
+from ictal.models.custom import custom_model
 from ictal.models.phrases import PhraseClassifier, ridge
 from ictal.models.representations import RepresentationClassifier
+from ictal.settings.models import FitSettings
 
 Y, PATIENTS = np.arange(60) // 2 % 3, np.arange(60) // 2
 X = pd.DataFrame({"text": np.array(["mastica piano", "urla forte", "vede luci"], dtype=object)[Y]})
 X.loc[:1, "text"] += " zanzibar"
+
+
+def reading_text(classifier):
+    return custom_model(classifier, "text").build(FitSettings())
 
 
 def test_ridge_gives_what_scikit_learn_does_for_every_penalty():
@@ -43,7 +47,7 @@ def test_ridge_gives_what_scikit_learn_does_for_every_penalty():
     ],
 )
 def test_a_model_learns_three_classes_and_no_stray_name(estimator):
-    fitted = fit_estimator(estimator, X, Y, PATIENTS)
+    fitted = estimator.fit(X, Y, PATIENTS)
     assert fitted.predict_proba(X).argmax(axis=1).tolist() == Y.tolist()
     assert b"mastica" in pickle.dumps(fitted) and b"zanz" not in pickle.dumps(fitted)
 
@@ -51,16 +55,16 @@ def test_a_model_learns_three_classes_and_no_stray_name(estimator):
 @pytest.mark.parametrize("estimator", [PhraseClassifier(), RepresentationClassifier(), reading_text(GaussianNB())])
 def test_covariates_are_used(estimator):
     x = pd.DataFrame({"text": "urla forte", "age": np.where(Y == 0, 10.0, 50.0) + PATIENTS / 10})
-    assert fit_estimator(estimator, x, Y == 0, PATIENTS).predict(x).tolist() == (Y == 0).tolist()
+    assert estimator.fit(x, (Y == 0) * 1, PATIENTS).predict_proba(x).argmax(axis=1).tolist() == (Y == 0).tolist()
 
 
 def test_a_pipeline_that_would_ignore_covariates_is_refused():
     own = reading_text(make_pipeline(TfidfVectorizer(), LogisticRegression()))
     with pytest.raises(IctalError, match="would not see age"):
-        fit_estimator(own, X.assign(age=1.0), Y, PATIENTS)
+        own.fit(X.assign(age=1.0), Y, PATIENTS)
 
 
 def test_texts_that_share_nothing_give_the_prevalence():
     texts = ["aaaa", "bbbb", "cccc", "dddd", "", "ffff", "gggg", "hhhh"] + [""] * 72
-    p = PhraseClassifier().fit(texts, np.arange(80) % 4 == 0).predict_proba(["aaaa", "zzzz"])
+    p = PhraseClassifier().fit(texts, (np.arange(80) % 4 == 0) * 1, np.arange(80)).predict_proba(["aaaa", "zzzz"])
     assert p[:, 1] == pytest.approx(0.25, abs=0.01)

@@ -45,7 +45,7 @@ class Grid:
         chain = estimator if isinstance(estimator, Chain) else Chain([("", estimator)])
         step, model = chain.steps[-1]
         prefix = step and f"{step}__"
-        points = self._drawn(model, prefix, seed)
+        points = self._draw_points(model, prefix, seed)
         totals, alive = np.zeros(len(points)), np.ones(len(points), dtype=bool)
         parts = [InnerFold.of(chain, x, y, groups, fold) for fold in folds]
 
@@ -68,7 +68,7 @@ class Grid:
         best = points[int(np.argmax(alive & (totals >= totals[alive].max() - _ROUNDING)))]
         return {prefix + name: value for name, value in best.items()}
 
-    def _drawn(self, model: Estimator, prefix: str, seed: int) -> list[Point]:
+    def _draw_points(self, model: Estimator, prefix: str, seed: int) -> list[Point]:
         space = {name.removeprefix(prefix): values for name, values in self.space.items()}
         costly = _all_points({name: values for name, values in space.items() if name not in model.free_parameters})
         drawn = [costly[index] for index in np.random.default_rng(seed).permutation(len(costly))[: self.trials]]

@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 from annotated_types import MinLen
 
-from ictal.features.batch import Array, Batch, Named, Share, kernel, shared
+from ictal.features.batch import Array, Batch, Named, Share, kernel, once_per_batch
 
 
 def mean(batch: Batch) -> Array:
@@ -13,7 +13,7 @@ def mean(batch: Batch) -> Array:
 
 
 def variance(batch: Batch) -> Array:
-    """With n - 1 in the denominator."""
+    """The variance in µV², with n - 1 in the denominator."""
     return batch.variance * batch.n_times / (batch.n_times - 1)
 
 
@@ -35,12 +35,12 @@ def skewness(batch: Batch) -> Array:
 
 
 def kurtosis(batch: Batch) -> Array:
-    """Pearson's: 3 for Gaussian noise."""
+    """The fourth central moment over the squared variance, which is 3 for Gaussian noise."""
     return _third_and_fourth_moments(batch)[1] / batch.variance**2
 
 
 def quantile(batch: Batch, *, q: Share | Annotated[list[Share], MinLen(1)] = 0.75) -> Array | Named:
-    """Interpolated linearly between samples, as NumPy does by default."""
+    """The voltage below which the share ``q`` of the samples lie, interpolated linearly as in NumPy."""
     if isinstance(q, list):
         return {f"{100 * share:g}": _quantile(batch, share) for share in q}
     return _quantile(batch, q)
@@ -53,12 +53,12 @@ def _quantile(batch: Batch, share: float) -> Array:
     return low + fraction * (split[:, int(below) + 1 :].min(axis=1) - low) if fraction else low
 
 
-@shared
+@once_per_batch
 def extremes(batch: Batch) -> tuple[Array, Array]:
     return batch.x.min(axis=1), batch.x.max(axis=1)
 
 
-@shared
+@once_per_batch
 def _third_and_fourth_moments(batch: Batch) -> Array:
     sums = np.empty((2, batch.n_rows))
     _sum_powers(batch.x, batch.mean, sums)

@@ -1,9 +1,10 @@
 """Features of the centred signal's products with its own past."""
 
 import numpy as np
+from scipy.fft import next_fast_len
 
-from ictal.features.batch import Array, Batch, Count, Dimension, Named, centred, entropy_bits, kernel, shared
-from ictal.features.fourier import fast_length, padded_rfft
+from ictal.features.batch import Array, Batch, Count, Dimension, Named, centred, entropy_bits, kernel, once_per_batch
+from ictal.features.fourier import padded_rfft
 from ictal.features.simd import load, spread, store
 
 LAGS_AT_ONCE = 32
@@ -40,7 +41,7 @@ def svd_entropy(batch: Batch, *, tau: Count = 2, emb: Dimension = 10) -> Array:
 
 
 def svd_fisher_info(batch: Batch, *, tau: Count = 2, emb: Dimension = 10) -> Array:
-    """The sum of (s[k+1] - s[k])² / s[k] over those values, in falling order."""
+    """The sum of (s[k+1] - s[k])² / s[k] over the delay embedding's singular values s, in falling order."""
     shares = _singular_shares(batch, tau, emb)
     return (np.diff(shares) ** 2 / np.maximum(shares[:, :-1], 1e-300)).sum(axis=1)
 
@@ -48,12 +49,13 @@ def svd_fisher_info(batch: Batch, *, tau: Count = 2, emb: Dimension = 10) -> Arr
 def lagged_products(x: Array) -> Array:
     """The sum of x[t] x[t + lag] for every row and lag."""
     n = x.shape[1]
-    spectra = padded_rfft(x, fast_length(2 * n - 1))
+    length = next_fast_len(2 * n - 1, real=True)
+    spectra = padded_rfft(x, length)
     spectra *= spectra.conj()
-    return np.fft.irfft(spectra, fast_length(2 * n - 1))[:, :n]
+    return np.fft.irfft(spectra, length)[:, :n]
 
 
-@shared
+@once_per_batch
 def _early_products(batch: Batch, n_lags: int) -> Array:
     return np.hstack([_products(batch, np.arange(batch.n_rows), start) for start in range(0, n_lags, LAGS_AT_ONCE)])
 
@@ -65,7 +67,7 @@ def _products(batch: Batch, rows: Array, start: int) -> Array:
     return out
 
 
-@shared
+@once_per_batch
 def _singular_shares(batch: Batch, tau: int, emb: int) -> Array:
     """The singular values over their sum, from the eigenvalues of the small Gram matrix."""
     if batch.n_times - (emb - 1) * tau < emb:

@@ -66,7 +66,7 @@ class Batch:
         return rows.reshape(self.n_windows, self.n_channels, *rows.shape[1:])
 
 
-def shared(function: F) -> F:
+def once_per_batch(function: F) -> F:
     """Compute an intermediate once per batch and arguments, however many features ask for it."""
 
     @wraps(function)
@@ -79,14 +79,14 @@ def shared(function: F) -> F:
     return once  # type: ignore[return-value]
 
 
-@shared
+@once_per_batch
 def centred(batch: Batch) -> Array:
     return batch.x - batch.mean[:, None]
 
 
-@shared
+@once_per_batch
 def standardised(batch: Batch) -> Array:
-    """Mean 0 and variance 1, which is safe to round to float32. Flat rows are 0."""
+    """The rows with mean 0 and variance 1, which are safe to round to float32. Flat rows are 0."""
     out = np.empty(batch.x.shape, dtype=np.float32)
     _standardise(batch.x, batch.mean, np.where(batch.variance > 0, batch.variance**-0.5, 0), out)
     return out

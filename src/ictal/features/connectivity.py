@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.fft import next_fast_len
 
 from ictal.features.batch import Array, Batch, Named, Positive, centred, kernel, pairs, standardised
 from ictal.features.fourier import (
@@ -10,7 +11,6 @@ from ictal.features.fourier import (
     Bands,
     SegmentLength,
     bins,
-    fast_length,
     named_bands,
     segment_length,
     segment_spectra,
@@ -22,7 +22,7 @@ _VALUES_AT_ONCE = 1 << 16
 
 
 def time_corr(batch: Batch) -> Array:
-    """Pearson's correlation."""
+    """Pearson's correlation of each pair of channels."""
     first, second = pairs(batch)
     products, spread = np.empty(len(first)), np.sqrt(batch.variance)
     _dot_pairs(centred(batch), 0, batch.n_times, first, second, products)
@@ -30,7 +30,7 @@ def time_corr(batch: Batch) -> Array:
 
 
 def band_cov(batch: Batch, *, freq_bands: Bands = CLINICAL_BANDS) -> Named:
-    """Covariance within each band, in µV². A channel's with itself is its ``abs_pow_freq_bands``."""
+    """Covariance within each band, in µV². That of a channel with itself is its ``abs_pow_freq_bands``."""
     first, second = pairs(batch, with_self=True)
     freqs, spectra = whole_spectrum(batch)
     named = {}
@@ -65,7 +65,7 @@ def max_cross_corr(batch: Batch, *, max_lag_s: Positive = 0.5) -> Array:
     if n < 3:
         return np.full(len(first), np.nan)
     reach = int(min(max_lag_s * batch.sfreq, n // 2))
-    length = fast_length(min(max(4 * reach, 64), n + 2 * reach))
+    length = next_fast_len(min(max(4 * reach, 64), n + 2 * reach), real=True)
     hop = length - 2 * reach
     blocks = np.zeros((2, batch.n_rows, -(-n // hop), length), dtype=np.float32)
     _cut_blocks(standardised(batch), reach, blocks[0], blocks[1])

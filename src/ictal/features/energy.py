@@ -9,9 +9,10 @@ autocorrelation: a weighted sum over one FFT of s, shared by all bands.
 from functools import lru_cache
 
 import numpy as np
+from scipy.fft import next_fast_len
 
 from ictal.features.batch import Array, Batch, Named, kernel
-from ictal.features.fourier import WIDE_BANDS, Bands, fast_length, named_bands, padded_rfft
+from ictal.features.fourier import WIDE_BANDS, Bands, named_bands, padded_rfft
 
 # An edge nearer than this to 0 Hz or to the Nyquist frequency is left open: its filter would be minutes long.
 _NARROWEST_HZ = 0.05
@@ -29,11 +30,12 @@ def energy_freq_bands(batch: Batch, *, freq_bands: Bands = WIDE_BANDS, deriv_fil
             continue
         taps = _band_pass(batch.sfreq, low, high)
         if low < _NARROWEST_HZ or len(taps) // 2 >= n:  # it passes the line, or sees past one reflection
-            energies[name] = np.square(_filtered(x, taps)).sum(axis=1)
+            energies[name] = np.square(_filter(x, taps)).sum(axis=1)
         else:
             quick[name] = _energy_weights(batch.sfreq, low, high, n)
     if quick:
-        padded, sums = np.empty((batch.n_rows, fast_length(2 * n - 1))), np.empty((len(quick), batch.n_rows))
+        padded = np.empty((batch.n_rows, next_fast_len(2 * n - 1, real=True)))
+        sums = np.empty((len(quick), batch.n_rows))
         _subtract_chord(x, padded)
         _quadratic_forms(np.fft.rfft(padded).view(np.float64), np.array(list(quick.values())), sums)
         energies.update(zip(quick, sums, strict=True))
@@ -67,12 +69,12 @@ def _band_pass(sfreq: float, low: float, high: float) -> Array:
     return np.pad(upper, (size - len(upper)) // 2) - np.pad(lower, (size - len(lower)) // 2)
 
 
-def _filtered(x: Array, taps: Array) -> Array:
+def _filter(x: Array, taps: Array) -> Array:
     """Plain zero-phase filtering, with one odd reflection at each end and zeros beyond."""
     n, middle = x.shape[1], len(taps) // 2
     reach, edge = min(middle, 2 * n), min(middle, n - 1)
     extended = np.pad(x, ((0, 0), (edge, edge)), "reflect", reflect_type="odd")
-    length = fast_length(n + edge + reach)
+    length = next_fast_len(n + edge + reach, real=True)
     response = np.fft.rfft(taps[middle - reach : middle + reach + 1], length)
     return np.fft.irfft(padded_rfft(extended, length) * response, length)[:, edge + reach : edge + reach + n]
 
@@ -80,7 +82,7 @@ def _filtered(x: Array, taps: Array) -> Array:
 @lru_cache(maxsize=32)
 def _energy_weights(sfreq: float, low: float, high: float, n: int) -> Array:
     """What re², im² and re im of each bin add to the energy."""
-    taps, period, length = _band_pass(sfreq, low, high), 2 * (n - 1), fast_length(2 * n - 1)
+    taps, period, length = _band_pass(sfreq, low, high), 2 * (n - 1), next_fast_len(2 * n - 1, real=True)
     wrapped = np.bincount(np.arange(len(taps)) % period, taps, period)
     g = np.fft.irfft(np.abs(np.fft.rfft(wrapped)) ** 2, period)
     by_difference = 2 * np.fft.rfft(g[:n], length).real - g[0]

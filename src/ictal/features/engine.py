@@ -17,10 +17,6 @@ from ictal.parallel import current_jobs, parallel_map, resources
 # Enough samples to make Python's share of the time small, few enough to stay in the processor's cache.
 BATCH_SAMPLES = 500_000
 
-# Freeing one large block makes glibc keep freed memory of up to that size. Otherwise it hands each batch's
-# arrays back to the system, and faulting them in again takes longer than many features do.
-np.empty(30 << 20, dtype=np.uint8)
-
 # Each feature's scope, and the names of its values.
 Layout = tuple[tuple[str, tuple[str, ...]], ...]
 
@@ -57,6 +53,9 @@ def extract(
     if not data.size:  # the columns are those of any other window
         data = np.full((max(n_windows, 1), len(names), 1), np.nan)
 
+    # Freeing one large block, whose pages are never touched, makes glibc keep freed memory of up to that size.
+    # Otherwise it hands each batch's arrays back to the system, and faulting them in again is slow.
+    np.empty(30 << 20, dtype=np.uint8)
     size = max(1, BATCH_SAMPLES // data[0].size)
     batches = [data[start : start + size] for start in range(0, len(data), size)]
     with resources(jobs):

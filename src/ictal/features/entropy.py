@@ -6,14 +6,14 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Interval
 
-from ictal.features.batch import Array, Batch, Count, Positive, entropy_bits, kernel, shared
+from ictal.features.batch import Array, Batch, Count, Positive, entropy_bits, kernel, once_per_batch
 from ictal.features.simd import count_bits
 
 TemplateLength = Annotated[int, Interval(ge=1, le=32)]
 
 
 def app_entropy(batch: Batch, *, emb: TemplateLength = 2, r: Positive = 0.2) -> Array:
-    """Pincus (1991). Templates match if no samples differ by more than ``r`` standard deviations."""
+    """Approximate entropy (Pincus 1991). Runs of ``emb`` samples match within ``r`` standard deviations."""
     if batch.n_times < emb + 2:
         return batch.undefined()
     short, long = (np.log(counts / counts.shape[1]).mean(axis=1) for counts in _matches(batch, emb, r))
@@ -21,7 +21,7 @@ def app_entropy(batch: Batch, *, emb: TemplateLength = 2, r: Positive = 0.2) -> 
 
 
 def samp_entropy(batch: Batch, *, emb: TemplateLength = 2, r: Positive = 0.2) -> Array:
-    """Richman and Moorman (2000): minus the log of the share of matches that last one sample longer."""
+    """Minus the log of the share of matching runs that match one sample longer (Richman and Moorman 2000)."""
     if batch.n_times < emb + 2:
         return batch.undefined()
     short, long = _matches(batch, emb, r)
@@ -31,11 +31,7 @@ def samp_entropy(batch: Batch, *, emb: TemplateLength = 2, r: Positive = 0.2) ->
 
 
 def perm_entropy(
-    batch: Batch,
-    *,
-    order: Annotated[int, Interval(ge=2, le=7)] = 3,
-    delay: Count = 1,
-    normalize: bool = False,
+    batch: Batch, *, order: Annotated[int, Interval(ge=2, le=7)] = 3, delay: Count = 1, normalize: bool = False
 ) -> Array:
     """Shannon's entropy of rank patterns (Bandt and Pompe 2002). Of equal samples the earlier ranks lower."""
     n = batch.n_times - (order - 1) * delay
@@ -46,7 +42,7 @@ def perm_entropy(
     return batch.unless_flat(entropy_bits(counts / n) / (np.log2(factorial(order)) if normalize else 1))
 
 
-@shared
+@once_per_batch
 def _matches(batch: Batch, emb: int, r: float) -> tuple[Array, Array]:
     """How many templates match each one, itself included, at the lengths ``emb`` and ``emb + 1``."""
     n = batch.n_times

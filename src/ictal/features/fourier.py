@@ -6,9 +6,10 @@ from typing import Annotated
 
 import numpy as np
 from annotated_types import Ge, MinLen
+from scipy.fft import next_fast_len
 
 from ictal.errors import IctalError
-from ictal.features.batch import Array, Batch, Hertz, centred, kernel, shared
+from ictal.features.batch import Array, Batch, Hertz, centred, kernel, once_per_batch
 
 # Bands by name, as (low, high) pairs, or as the edges between them.
 Bands = (
@@ -29,6 +30,7 @@ WIDE_BANDS = CLINICAL_BANDS | {"gamma": (30.0, 100.0)}  # the defaults of mne-fe
 
 
 def named_bands(bands: Bands) -> dict[str, tuple[float, float]]:
+    """Bands in any of their three forms, as (low, high) in Hz by name."""
     if not isinstance(bands, dict):
         pairs: list = bands if isinstance(bands[0], tuple) else list(pairwise(bands))
         bands = {f"{low:g}_{high:g}hz": (low, high) for low, high in pairs}
@@ -50,15 +52,8 @@ def band_sum(batch: Batch, power: Array, band: slice) -> Array:
     return power[:, band].sum(axis=1) if band.stop > band.start else batch.undefined()
 
 
-@lru_cache(maxsize=64)
-def fast_length(n: int) -> int:
-    """The smallest product of 2s, 3s and 5s that is at least ``n``."""
-    odd = (3**threes * 5**fives for threes in range(n.bit_length()) for fives in range(n.bit_length()))
-    return min(factor << (-(-n // factor) - 1).bit_length() for factor in odd)
-
-
 def padded_rfft(x: Array, length: int) -> Array:
-    """NumPy transforms several rows at once only if it need not pad them itself."""
+    """Spectra of rows padded with zeros. NumPy transforms several rows at once only if it need not pad them itself."""
     if x.shape[-1] < length:
         x = np.concatenate([x, np.zeros((*x.shape[:-1], length - x.shape[-1]))], axis=-1)
     return np.fft.rfft(x)
@@ -81,7 +76,7 @@ def segment_spectra(batch: Batch, length: int, hop: int) -> tuple[Array, Array]:
     return _one_sided(segments, length, batch.sfreq)
 
 
-@shared
+@once_per_batch
 def welch(batch: Batch, n_fft: int | None) -> tuple[Array, Array]:
     """Frequencies, and the density in µV²/Hz from Hamming-windowed segments that do not overlap."""
     length = segment_length(batch, n_fft)
@@ -89,15 +84,15 @@ def welch(batch: Batch, n_fft: int | None) -> tuple[Array, Array]:
     return freqs, _power(spectra)
 
 
-@shared
+@once_per_batch
 def whole_spectrum(batch: Batch) -> tuple[Array, Array]:
     """Frequencies, and the (rows, 1, bins) spectrum of the tapered window, whose squares are in µV²."""
-    length = fast_length(batch.n_times)
+    length = next_fast_len(batch.n_times, real=True)
     tapered = centred(batch) * _tukey(batch.n_times, length)
     return _one_sided(tapered[:, None], length, batch.sfreq)
 
 
-@shared
+@once_per_batch
 def periodogram(batch: Batch) -> tuple[Array, Array]:
     """Frequencies, and the power in each bin in µV²."""
     freqs, spectra = whole_spectrum(batch)

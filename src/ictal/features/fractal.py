@@ -98,7 +98,7 @@ def _count_turns(x: Array, out: Array) -> None:
 
 @kernel
 def _rescaled_ranges(x: Array, sizes: Array, out: Array) -> None:
-    """The mean over the stretches that are not flat."""
+    """For each size, the mean rescaled range of the stretches that are not flat."""
     for row in range(len(x)):
         for index, size in enumerate(sizes):
             ratios, count = 0.0, 0

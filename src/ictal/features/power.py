@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from ictal.errors import IctalError
-from ictal.features.batch import Array, Batch, Hertz, Named, shared
+from ictal.features.batch import Array, Batch, Hertz, Named, once_per_batch
 from ictal.features.fourier import CLINICAL_BANDS, Bands, band_sum, bins, named_bands, periodogram
 
 _NARROW_BANDS = named_bands([0.5, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 17, 20, 25, 30, 37, 45])
@@ -37,7 +37,7 @@ def total_power(batch: Batch, *, fmin: Hertz = 0.5, fmax: Hertz = 45.0) -> Array
     return _band_power(batch, fmin, fmax)
 
 
-@shared
+@once_per_batch
 def _band_power(batch: Batch, low: float, high: float) -> Array:
     freqs, power = periodogram(batch)
     return band_sum(batch, power, bins(freqs, low, high))

@@ -70,13 +70,13 @@ def spread(_: Any, value: Any, width: Any) -> Any:
 
 @intrinsic
 def minimum(_: Any, a: Any, b: Any) -> Any:
-    """Lane by lane, of unsigned integers."""
+    """The smaller of two vectors of unsigned integers, lane by lane."""
     return a(a, b), lambda context, builder, _, pair: builder.select(builder.icmp_unsigned("<", *pair), *pair)
 
 
 @intrinsic
 def smallest(_: Any, lanes: Any) -> Any:
-    """Over all lanes, of unsigned integers."""
+    """The least value in a vector of unsigned integers."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         kind, name = values[0].type, f"llvm.vector.reduce.umin.v{lanes.width}i{lanes.dtype.bitwidth}"

@@ -23,30 +23,28 @@ class Step:
 
 
 def plan(features: Selection, params: Mapping[str, Mapping[str, Any]]) -> list[Step]:
+    """One step for each chosen feature, with its ``params`` validated."""
     chosen = resolve(features)
-    own = [_name_of(item) for item in chosen if callable(item)]
-    for name in own:
-        if own.count(name) > 1 or name in chosen:
+    user_names = [_name_of(item) for item in chosen if callable(item)]
+    for name in user_names:
+        if user_names.count(name) > 1 or name in chosen:
             raise IctalError(f"Two of the chosen features are called {name}. Rename your function.")
     for name, given in params.items():
-        choose("feature", name, FEATURES | dict.fromkeys(own))
+        choose("feature", name, FEATURES | dict.fromkeys(user_names))
         if not isinstance(given, Mapping):
             raise IctalError(f"The parameters of {name} are {given!r}. Give them by name, as a dictionary.")
-        if name not in chosen and name not in own:
-            _built_in(name, given)  # a mistake shows now, not when the feature is next chosen
-    return [
-        _own(item, params.get(_name_of(item), {})) if callable(item) else _built_in(item, params.get(item, {}))
-        for item in chosen
-    ]
+        if name not in chosen and name not in user_names:
+            _built_in_step(name, params)  # a mistake shows now, not when the feature is next chosen
+    return [_user_step(item, params) if callable(item) else _built_in_step(item, params) for item in chosen]
 
 
-def _built_in(name: str, given: Mapping[str, Any]) -> Step:
+def _built_in_step(name: str, params: Mapping[str, Any]) -> Step:
     function = getattr(import_module(f"ictal.features.{FEATURES[name].module}"), name)
-    checked = {key: _checked(function, key, value) for key, value in given.items()}
+    checked = {key: _validate(function, key, value) for key, value in params.get(name, {}).items()}
     return Step(name, FEATURES[name].scope, partial(function, **checked))
 
 
-def _checked(function: Callable[..., Any], key: str, value: Any) -> Any:
+def _validate(function: Callable[..., Any], key: str, value: Any) -> Any:
     """Validate a parameter's value against its annotation."""
     from pydantic import ConfigDict, TypeAdapter, ValidationError
 
@@ -69,9 +67,10 @@ def _name_of(function: Callable[..., Any]) -> str:
     return re.sub("_+", "_", name).strip("_")  # a double underscore ends the channel's name
 
 
-def _own(function: Callable[..., Any], given: Mapping[str, Any]) -> Step:
+def _user_step(function: Callable[..., Any], params: Mapping[str, Any]) -> Step:
     """A user's function of one (channels, times) window."""
     name, wants_sfreq = _name_of(function), "sfreq" in signature(function).parameters
+    given = params.get(name, {})
 
     def compute(batch: Batch) -> Array | Named:
         keywords = {"sfreq": batch.sfreq, **given} if wants_sfreq else given

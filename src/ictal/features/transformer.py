@@ -1,6 +1,7 @@
 """The feature engine as a step of a scikit-learn pipeline."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from ictal.features.engine import as_windows, extract
 from ictal.features.registry import Selection
 
 
+@dataclass(eq=False, repr=False)
 class FeatureExtractor(TransformerMixin, BaseEstimator):
     """(windows, channels, times) arrays or MNE Epochs to (windows, values). See ``extract`` for the options.
 
@@ -20,20 +22,12 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):
     matched by channel name and input of another kind is refused.
     """
 
-    def __init__(
-        self,
-        sfreq: float | None = None,
-        *,
-        features: Selection = None,
-        ch_names: Sequence[str] | None = None,
-        params: Mapping[str, Mapping[str, Any]] | None = None,
-        jobs: int | None = None,
-    ) -> None:
-        self.sfreq = sfreq
-        self.features = features
-        self.ch_names = ch_names
-        self.params = params
-        self.jobs = jobs
+    sfreq: float | None = None
+    _: KW_ONLY
+    features: Selection = None
+    ch_names: Sequence[str] | None = None
+    params: Mapping[str, Mapping[str, Any]] | None = None
+    jobs: int | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         data, self.sfreq_, self.ch_names_ = as_windows(X, self.sfreq, self.ch_names)
@@ -52,14 +46,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):
         return np.array(self.columns_, dtype=object)
 
     def _extract(self, X: Any) -> Any:
-        return extract(
-            X,
-            self.sfreq_,
-            features=self.features,
-            ch_names=self.ch_names_,
-            params=self.params,
-            jobs=self.jobs,
-        )
+        return extract(X, **self.get_params(deep=False) | {"sfreq": self.sfreq_, "ch_names": self.ch_names_})
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -6,11 +6,11 @@ from typing import Annotated
 import numpy as np
 from annotated_types import MinLen
 
-from ictal.features.batch import Array, Batch, Count, Named, Positive, kernel, shared
+from ictal.features.batch import Array, Batch, Count, Named, Positive, kernel, once_per_batch
 
 
 def line_length(batch: Batch) -> Array:
-    """The mean absolute step."""
+    """The mean absolute difference between neighbouring samples, in µV."""
     return _step_statistics(batch)[0]
 
 
@@ -24,7 +24,7 @@ def hjorth_mobility(batch: Batch) -> Array:
 
 
 def hjorth_complexity(batch: Batch) -> Array:
-    """The mobility of x' over that of x."""
+    """The Hjorth mobility of the differences between neighbouring samples, over that of the signal."""
     _, first, second = _step_statistics(batch)
     return np.sqrt(second / first) / hjorth_mobility(batch)
 
@@ -43,7 +43,7 @@ def time_asymmetry(batch: Batch, *, lags: Annotated[Sequence[Count], MinLen(1)] 
     return dict(zip(map(str, lags), moments[1] / (moments[0] * np.sqrt(moments[0])), strict=True))
 
 
-@shared
+@once_per_batch
 def _step_statistics(batch: Batch) -> Array:
     """The mean of |x'|, the variance of x' and that of x''."""
     n = batch.n_times

@@ -13,7 +13,7 @@ import pywt
 from annotated_types import Interval
 
 from ictal.errors import choose
-from ictal.features.batch import Array, Batch, Named, centred, kernel, shared
+from ictal.features.batch import Array, Batch, Named, centred, kernel, once_per_batch
 
 Levels = Annotated[int, Interval(ge=1, le=20)]
 
@@ -56,11 +56,7 @@ def teager_kaiser_energy(batch: Batch, *, wavelet_name: str = "db4", levels: Lev
 
 
 def _each_band(
-    batch: Batch,
-    wavelet: str,
-    levels: int,
-    labels: tuple[str, ...],
-    statistics: Callable[[str, Array], tuple],
+    batch: Batch, wavelet: str, levels: int, labels: tuple[str, ...], statistics: Callable[[str, Array], tuple]
 ) -> Named:
     named: Named = {}
     for name, band in _sub_bands(batch, wavelet, levels).items():
@@ -71,7 +67,7 @@ def _each_band(
 
 @cache
 def _filters(name: str) -> tuple[tuple[float, ...], tuple[float, ...]]:
-    """Reversed, and as tuples: a length known when compiling lets the loop over taps unroll."""
+    """The low-pass and high-pass taps, reversed. Tuples have a known length, so loops over them unroll."""
     choose("wavelet", name, dict.fromkeys(pywt.wavelist(kind="discrete")))
     wavelet = pywt.Wavelet(name)
     return tuple(wavelet.dec_lo[::-1]), tuple(wavelet.dec_hi[::-1])
@@ -81,7 +77,7 @@ def _depth(batch: Batch, wavelet: str, levels: int) -> int:
     return min(levels, pywt.dwt_max_level(batch.n_times, len(_filters(wavelet)[0])))
 
 
-@shared
+@once_per_batch
 def _sub_bands(batch: Batch, wavelet: str, levels: int) -> dict[str, Array | None]:
     """The coefficients that ``pywt.wavedec`` gives for the centred signal."""
     low, high = _filters(wavelet)

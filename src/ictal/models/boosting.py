@@ -40,7 +40,7 @@ class GradientBoosting(_Booster):
 
     def fit(self, x: Any, y: np.ndarray, groups: np.ndarray) -> Self:
         x = np.ascontiguousarray(x, np.float32)
-        columns, rng, k = _sorted(x), np.random.default_rng(self.random_state), y.max() + 1
+        columns, rng, k = _sort_columns(x), np.random.default_rng(self.random_state), y.max() + 1
         outputs, n_leaves = (1 if k == 2 else k), 2**self.max_depth  # of two classes, the first keeps a score of 0
         rate = self.learning_rate * (1 if k == 2 else (k - 1) / k)
         self.start_ = np.log(np.bincount(y) / len(y))
@@ -74,7 +74,7 @@ class AdaBoost(_Booster):
 
     def fit(self, x: Any, y: np.ndarray, groups: np.ndarray) -> Self:
         x, self.n_classes_ = np.ascontiguousarray(x, np.float32), y.max() + 1
-        columns, k = _sorted(x), self.n_classes_
+        columns, k = _sort_columns(x), self.n_classes_
         one_hot, weights = np.eye(k)[y], np.full(len(y), 1 / len(y))
         self.features_, self.thresholds_ = np.zeros(self.n_estimators, np.int32), np.zeros(self.n_estimators)
         self.votes_, self.strengths_ = np.zeros((self.n_estimators, 2), np.int32), np.zeros(self.n_estimators)
@@ -137,7 +137,7 @@ class XGBoost(_Booster):
         return train_booster(parameters, matrix, rounds)
 
 
-def _sorted(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _sort_columns(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     columns = np.ascontiguousarray(x.T)
     order = np.empty(columns.shape, np.uint32)
     for first in range(0, len(columns), 64):

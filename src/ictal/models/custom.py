@@ -32,8 +32,8 @@ def custom_model(classifier: Any, kind: str = "features") -> Model:
     parts = [classifier, *classifier.get_params().values()]
 
     def build(settings: FitSettings) -> Estimator:
-        seeds = {key: settings.seed for key, seed in _named(classifier, "random_state").items() if seed is None}
-        threads = {key: 1 for key, jobs in _named(classifier, "n_jobs").items() if jobs is not None}
+        seeds = {key: settings.seed for key, seed in _params(classifier, "random_state").items() if seed is None}
+        threads = {key: 1 for key, jobs in _params(classifier, "n_jobs").items() if jobs is not None}
         steps = _text_steps(parts) if kind == "text" else [("fill", FillGaps())]
         chain = Chain([*steps, ("model", OwnClassifier(clone(classifier).set_params(**seeds, **threads)))])
         return chain if hasattr(classifier, "predict_proba") else Calibrated(chain, random_state=settings.seed)
@@ -64,8 +64,9 @@ class OwnClassifier(Classifier):
     @property
     def balances_classes(self) -> bool:
         """A guess from the parameters by which scikit-learn and TabPFN weight classes equally."""
-        weights, balanced = (_named(self.classifier, n).values() for n in ("class_weight", "balance_probabilities"))
-        return any(weight in ("balanced", "balanced_subsample") for weight in weights) or any(balanced)
+        weights = _params(self.classifier, "class_weight").values()
+        flags = _params(self.classifier, "balance_probabilities").values()
+        return any(weight in ("balanced", "balanced_subsample") for weight in weights) or any(flags)
 
 
 class OnlyTexts(Transformer):
@@ -102,6 +103,6 @@ def _text_steps(parts: list[Any]) -> list[tuple[str, Any]]:
     return [("phrases", PhrasesAndCovariates()), ("dense", Dense())]
 
 
-def _named(classifier: Any, name: str) -> dict[str, Any]:
+def _params(classifier: Any, name: str) -> dict[str, Any]:
     """The parameters called ``name``, of the classifier and of every estimator inside it."""
     return {key: value for key, value in classifier.get_params().items() if key.split("__")[-1] == name}

@@ -50,7 +50,7 @@ class Forest(Classifier):
         largest = max(points, key=lambda point: point["n_estimators"])
         forest = _grow(x, y, **largest | {"max_depth": depths[0]})
 
-        def limited(tree: Any, rows: np.ndarray, depth: int) -> Any:
+        def limit_depth(tree: Any, rows: np.ndarray, depth: int) -> Any:
             if tree.get_depth() < depth:
                 return tree
             return clone(tree).set_params(max_depth=depth).fit(x, y, np.bincount(rows, minlength=len(y)))
@@ -58,7 +58,7 @@ class Forest(Classifier):
         trees = {depths[0]: forest.estimators_}
         for depth in depths[1:]:
             drawn = zip(forest.estimators_, forest.estimators_samples_, strict=True)
-            trees[depth] = [limited(tree, rows, depth) for tree, rows in drawn]
+            trees[depth] = [limit_depth(tree, rows, depth) for tree, rows in drawn]
         distinct = {tree for grown in trees.values() for tree in grown}
         votes = {tree: tree.predict_proba(x_test, check_input=False) for tree in distinct}
         members = (trees[point["max_depth"]][: point["n_estimators"]] for point in points)

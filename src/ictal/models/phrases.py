@@ -32,15 +32,15 @@ class PhrasesAndCovariates(Transformer):
         self.fit_transform(x, y, groups)
         return self
 
-    def fit_transform(self, x: Any, y: Any = None, groups: Any = None) -> csr_array:
+    def fit_transform(self, x: Any, y: Any = None, groups: Any = None, **_: Any) -> csr_array:
         self.phrases_ = PhraseFeatures()
         self.scale_ = RobustScale().fit(covariates_of(x))
-        return self._joined(self.phrases_.fit_transform(x, y, groups), x)
+        return self._append_covariates(self.phrases_.fit_transform(x, y, groups), x)
 
     def transform(self, x: Any) -> csr_array:
-        return self._joined(self.phrases_.transform(x), x)
+        return self._append_covariates(self.phrases_.transform(x), x)
 
-    def _joined(self, phrases: csr_array, x: Any) -> csr_array:
+    def _append_covariates(self, phrases: csr_array, x: Any) -> csr_array:
         covariates = self.scale_.transform(covariates_of(x))
         return hstack([phrases, csr_array(covariates / 3)], format="csr") if covariates.size else phrases
 

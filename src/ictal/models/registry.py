@@ -102,13 +102,13 @@ class Model:
         from ictal.evaluation.fitting import Learner
 
         self.check()
-        own, search = settings.of(self.settings), None
+        group, search = settings.of(self.settings), None
         if self.search:
             given = settings.of(TuningSettings).trials
             trials = self.trials if given is None else given
             search = self.search(trials) if trials else None
         return Learner(
-            name, self.build(own), search, inner_folds=own.inner_folds, seed=own.seed, processes=self.processes
+            name, self.build(group), search, inner_folds=group.inner_folds, seed=group.seed, processes=self.processes
         )
 
 

@@ -68,8 +68,8 @@ def _model(representation: str, classifier: str) -> Model:
     def build(s: Any) -> RepresentationClassifier:
         for module in ("simplemma",) if bag else ("simplemma", "gensim"):
             require(module, "text", f"The model {representation}_{classifier}")
-        own = {"sizes": s.bag_features} if bag else {"epochs": s.word2vec_epochs}
-        return RepresentationClassifier(representation, classifier, folds=s.inner_folds, random_state=s.seed, **own)
+        options = {"sizes": s.bag_features} if bag else {"epochs": s.word2vec_epochs}
+        return RepresentationClassifier(representation, classifier, folds=s.inner_folds, random_state=s.seed, **options)
 
     description = f"{CLASSIFIERS[classifier]} on {REPRESENTATIONS[representation]}, calibrated on grouped folds"
     settings, holds_rows = BagSettings if bag else Word2VecSettings, classifier in ("rbf_svm", "cubic_svm")

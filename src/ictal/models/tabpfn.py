@@ -28,6 +28,7 @@ from ictal.models.scaling import RobustScale
 from ictal.settings.models import TabPfnSettings
 
 HUB_REPOSITORY, HUB_FILE = "Prior-Labs/TabPFN-v2-clf", "tabpfn-v2-classifier-finetuned-zk73skhh.ckpt"
+HUB_REVISION = "f851f2a3c941544733b712d8c0f96dfae9b28862"
 _OLDEST = (9, 2)  # earlier versions name their settings otherwise, and some send telemetry
 _BATCH = 1000
 _SPACE: dict[str, list[Any]] = {
@@ -39,7 +40,7 @@ _ONE_AT_A_TIME = threading.Lock()  # the package changes PyTorch's global state 
 
 
 class TabPFN(Classifier):
-    """The ``tabpfn`` package within its limits. Only the chosen rows are kept, so the model saves without pickle.
+    """The ``tabpfn`` package within its limits. It keeps the chosen rows, and builds the network at each prediction.
 
     Past ``most_rows``, the commonest classes are thinned evenly, and the probabilities corrected for it. Past
     ``most_features``, those whose class means differ most are kept.
@@ -93,7 +94,7 @@ class TabPFN(Classifier):
         return p / p.sum(axis=1, keepdims=True)
 
     def _logits(self, x: Any) -> np.ndarray:
-        """Of the shape (estimators, rows, classes)."""
+        """The network's logits, shaped (estimators, rows, classes)."""
         x, path = self.scale_.transform(x)[:, self.columns_], find_weights(self.weights, self.checksum_)
         if _checksum(path) != self.checksum_:
             raise IctalError(f"{path} is not the checkpoint that this model was tested with. Put that one there.")
@@ -136,11 +137,11 @@ def find_weights(given: str | None, checksum: str = "") -> Path:
     from huggingface_hub import hf_hub_download
 
     try:
-        return Path(hf_hub_download(HUB_REPOSITORY, HUB_FILE, local_dir=kept.parent))
+        return Path(hf_hub_download(HUB_REPOSITORY, HUB_FILE, revision=HUB_REVISION, local_dir=kept.parent))
     except Exception as error:  # whatever its HTTP library raises
         raise IctalError(
             f"TabPFN's weights could not be fetched ({type(error).__name__}). Download {HUB_FILE} from "
-            f"https://huggingface.co/{HUB_REPOSITORY}, and name the file as `tabpfn_weights` in the settings."
+            f"https://huggingface.co/{HUB_REPOSITORY}/tree/{HUB_REVISION}, and set `tabpfn_weights` to the file."
         ) from error
 
 
@@ -183,7 +184,8 @@ def _build(settings: TabPfnSettings) -> TabPFN:
 
 
 TABPFN = Model(
-    "TabPFN, a pretrained transformer for tables, with rows and features past its limits left out inside each fold",
+    "TabPFN, a pretrained transformer for tables, with rows and features past its limits left out inside each fold "
+    "(Built with PriorLabs-TabPFN)",  # the words that the weights' licence asks for
     _build,
     partial(Grid, _SPACE),
     settings=TabPfnSettings,

@@ -25,15 +25,14 @@ class Trees(Part):
     leaves: Array
     start: Array
 
-    def scores(self, x: Any, rounds: int | None = None) -> Array:
-        """Shaped (samples, scores), from finite features and the first ``rounds`` trees of each score."""
+    def scores(self, x: Any) -> Array:
+        """Shaped (samples, scores), from finite features."""
         x = np.ascontiguousarray(x, np.float32)
         features, children, depths = _routes(self.roots, self.nodes)
         if features.max() >= x.shape[1]:
             raise ValueError(f"These trees were grown on more than {x.shape[1]} features.")
-        roots = self.roots[: rounds and rounds * len(self.start) // self.leaves.shape[1]]
         scores = np.tile(self.start, (len(x), 1))
-        _add_leaves(x, roots, depths, features, self.thresholds, children, self.leaves, scores)
+        _add_leaves(x, self.roots, depths, features, self.thresholds, children, self.leaves, scores)
         return scores.astype(float)
 
 

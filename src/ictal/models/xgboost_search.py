@@ -95,10 +95,10 @@ class OptunaSearch:
     def __call__(
         self, estimator: Chain, x: pd.DataFrame, y: np.ndarray, groups: Any, folds: list[Fold], seed: int
     ) -> Point:
-        def thinned(rows: np.ndarray) -> np.ndarray:
+        def thin(rows: np.ndarray) -> np.ndarray:
             return thinned_to_share(rows_by_class(y, rows), self.most_rows / len(y))
 
-        folds = [Fold(thinned(fold.train), thinned(fold.test)) for fold in folds if len(np.unique(y[fold.test])) > 1]
+        folds = [Fold(thin(fold.train), thin(fold.test)) for fold in folds if len(np.unique(y[fold.test])) > 1]
         parts = [_Matrices(InnerFold.of(estimator, x, y, groups, fold)) for fold in folds]
         if not parts:
             return {}

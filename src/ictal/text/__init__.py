@@ -1,21 +1,14 @@
 """Cleaning and representing clinical text."""
 
-from importlib import import_module
-from typing import Any
+from ictal.lazy import lazy_names
 
-# Imported on first use: cleaning needs neither scikit-learn nor SciPy.
 _HOMES = {
-    "BagOfNgrams": "bag",
-    "Cleaner": "cleaning",
-    "Embedding": "meanings",
-    "PhraseFeatures": "phrases",
-    "WordVectors": "embedding",
-    "embed": "meanings",
+    "BagOfNgrams": "ictal.text.bag",
+    "Cleaner": "ictal.text.cleaning",
+    "Embedding": "ictal.text.meanings",
+    "PhraseFeatures": "ictal.text.phrases",
+    "WordVectors": "ictal.text.embedding",
+    "embed": "ictal.text.meanings",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"ictal.text.{_HOMES[name]}"), name)
-    raise AttributeError(f"module 'ictal.text' has no attribute {name!r}")
+__getattr__, __dir__ = lazy_names(__name__, _HOMES)

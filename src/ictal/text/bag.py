@@ -6,7 +6,7 @@ import numpy as np
 
 from ictal.nodes import Transformer
 from ictal.text.cleaning import words_of
-from ictal.text.vocabulary import count_terms, packed, shared_terms, texts_of
+from ictal.text.vocabulary import count_terms, pack_terms, shared_terms, texts_of
 
 CHARACTER_SHARE = 0.2
 
@@ -25,7 +25,7 @@ class BagOfNgrams(Transformer):
         self.terms_ = []
         for documents, wanted in zip(_ngrams(texts_of(x)), _shares(self.size), strict=True):
             counts, terms = count_terms(documents) if groups is None else shared_terms(documents, groups)
-            self.terms_.append(packed(terms[i] for i in np.argsort(-counts.sum(axis=0), kind="stable")[:wanted]))
+            self.terms_.append(pack_terms(terms[i] for i in np.argsort(-counts.sum(axis=0), kind="stable")[:wanted]))
         return self
 
     def transform(self, x: Any) -> np.ndarray:

@@ -82,8 +82,8 @@ class Cleaner(BaseModel):
         return cls(
             language=language,
             style=style,
-            abbreviations=_laid_over(known.abbreviations, abbreviations or {}),
-            lemmas=_laid_over(known.lemmas, lemmas or {}),
+            abbreviations=_overlay(known.abbreviations, abbreviations or {}),
+            lemmas=_overlay(known.lemmas, lemmas or {}),
             stop_words=known.stop_words + (known.paper_stop_words if style == "paper" else ()),
             negations=() if style == "paper" else known.negations,
             conjunctions=known.conjunctions,
@@ -91,12 +91,13 @@ class Cleaner(BaseModel):
         )
 
     def clean(self, text: str) -> str:
+        """The words that a model sees of a description as typed."""
         joint = " " if self.style == "paper" else f" {BREAK} "
-        return joint.join(" ".join([word.text for word in clause]) for clause in self._clauses(self._prepared(text)))
+        return joint.join(" ".join([word.text for word in clause]) for clause in self._clauses(self._normalise(text)))
 
     def phrases(self, text: str) -> list[Phrase]:
         """The text's clauses, the long ones cut into even parts."""
-        text = self._prepared(text)
+        text = self._normalise(text)
         found = []
         for clause in self._clauses(text):
             parts = -(-len(clause) // PHRASE_WORDS)
@@ -110,7 +111,7 @@ class Cleaner(BaseModel):
 
     def length(self, text: str) -> int:
         """The number of words once abbreviations are expanded, with the stop words still in."""
-        return sum(word.text != BREAK for word in self._expanded(self._prepared(text)))
+        return sum(word.text != BREAK for word in self._expand(self._normalise(text)))
 
     def only_refers_back(self, text: str) -> bool:
         """Whether the text says that the seizure was like an earlier one, and has under five words besides."""
@@ -119,14 +120,14 @@ class Cleaner(BaseModel):
         rest = [part for part in parts if not pattern.search(plain(part))]
         return len(rest) < len(parts) and self.length(" ".join(rest)) < 5
 
-    def _prepared(self, text: str) -> str:
+    def _normalise(self, text: str) -> str:
         # A line break is a space: a spreadsheet's cell or a text file may wrap anywhere.
         text = " ".join(unicodedata.normalize("NFKC", text.replace("_x000D_", " ")).split())
         for _ in range(3 if self.style == "paper" else 0):  # brackets within brackets
             text = _BRACKETS.sub(" ", text)
         return text
 
-    def _expanded(self, text: str) -> Iterator[_Word]:
+    def _expand(self, text: str) -> Iterator[_Word]:
         """Lower-case words and ``BREAK``, with the span of text that each came from."""
         tokens = list(_TOKEN.finditer(text))
         shortened = False
@@ -142,7 +143,7 @@ class Cleaner(BaseModel):
     def _clauses(self, text: str) -> Iterator[list[_Word]]:
         clause: list[_Word] = []
         reach = 0
-        for word, start, end in self._expanded(text):
+        for word, start, end in self._expand(text):
             if word == BREAK:
                 if clause:
                     yield clause
@@ -222,9 +223,9 @@ def _key(typed: str) -> str:
     return re.sub(r"[./'’]", "", plain(typed))
 
 
-def _laid_over(built_in: Mapping[str, str], own: Mapping[str, str]) -> dict[str, str]:
+def _overlay(built_in: Mapping[str, str], custom: Mapping[str, str]) -> dict[str, str]:
     merged = {}
-    for typed, meaning in (*built_in.items(), *own.items()):
+    for typed, meaning in (*built_in.items(), *custom.items()):
         typed = unicodedata.normalize("NFKC", typed).strip().rstrip(".")
         if not (typed[:1].isalnum() and _TOKEN.fullmatch(typed)):
             raise IctalError(f"{typed!r} is not a single word, so it could never be matched. Give one word a row.")

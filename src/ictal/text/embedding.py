@@ -10,7 +10,7 @@ import pandas as pd
 from ictal.errors import IctalError, require
 from ictal.nodes import Transformer
 from ictal.text.cleaning import words_of
-from ictal.text.vocabulary import count_terms, packed, shared_words, texts_of
+from ictal.text.vocabulary import count_terms, pack_terms, shared_words, texts_of
 
 DIMENSIONS = 100
 
@@ -31,17 +31,17 @@ class WordVectors(Transformer):
     def fit(self, x: Any, y: Any = None, groups: Any = None, notes: Sequence[str] = ()) -> Self:
         texts = texts_of(x)
         owners = list(range(len(texts)) if groups is None else groups)
-        own = (
-            dict.fromkeys(zip(x["notes"], owners, strict=True)) if isinstance(x, pd.DataFrame) and "notes" in x else {}
-        )
-        documents = [*texts, *(note for note, _ in own), *notes]
+        has_notes = isinstance(x, pd.DataFrame) and "notes" in x
+        patient_notes = dict.fromkeys(zip(x["notes"], owners, strict=True)) if has_notes else {}
+        documents = [*texts, *(note for note, _ in patient_notes), *notes]
         sentences = [words_of(line) for document in documents for line in document.splitlines()]
         if groups is not None:
-            owners += [owner for _, owner in own]
+            owners += [owner for _, owner in patient_notes]
             shared = set(shared_words(documents[: len(owners)], owners))
             sentences = [[word for word in sentence if word in shared] for sentence in sentences]
-        words, self.vectors_ = _word2vec(packed(map(" ".join, filter(None, sentences))), self.epochs, self.random_state)
-        self.words_ = packed(words)
+        corpus = pack_terms(map(" ".join, filter(None, sentences)))
+        words, self.vectors_ = _word2vec(corpus, self.epochs, self.random_state)
+        self.words_ = pack_terms(words)
         counts = count_terms([words_of(text) for text in texts], words)[0]
         self.idf_ = 1 + np.log((1 + len(texts)) / (1 + np.bincount(counts.indices, minlength=len(words))))
         return self

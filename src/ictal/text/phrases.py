@@ -7,7 +7,7 @@ from scipy.sparse import csr_array, hstack
 
 from ictal.nodes import Transformer
 from ictal.text.cleaning import BREAK, NEGATED, words_of
-from ictal.text.vocabulary import FEWEST_PATIENTS, by_patient, count_terms, holders, packed, texts_of
+from ictal.text.vocabulary import FEWEST_PATIENTS, by_patient, count_terms, holders, pack_terms, texts_of
 
 PAIR_REACH = 3  # words; enough to join the sign and the side in "distonia arto superiore destro"
 PART_LETTERS = (3, 4, 5)
@@ -27,21 +27,21 @@ class PhraseFeatures(Transformer):
         self.fit_transform(x, y, groups)
         return self
 
-    def fit_transform(self, x: Any, y: Any = None, groups: Any = None) -> csr_array:
+    def fit_transform(self, x: Any, y: Any = None, groups: Any = None, **_: Any) -> csr_array:
         blocks, self.terms_, self.idf_ = [], [], []
         for counts, terms in _blocks(texts_of(x), None, None):
             patients = by_patient(counts, groups)
-            held = holders(patients)
-            kept = np.flatnonzero(held >= FEWEST_PATIENTS)
+            n_holders = holders(patients)
+            kept = np.flatnonzero(n_holders >= FEWEST_PATIENTS)
             blocks.append(counts[:, kept])
-            self.terms_.append(packed(terms[index] for index in kept))
-            self.idf_.append(1 + np.log(patients.shape[0] / held[kept]))
-        return self._weighted(blocks)
+            self.terms_.append(pack_terms(terms[index] for index in kept))
+            self.idf_.append(1 + np.log(patients.shape[0] / n_holders[kept]))
+        return self._weigh(blocks)
 
     def transform(self, x: Any) -> csr_array:
-        return self._weighted([counts for counts, _ in _blocks(texts_of(x), *map(str.splitlines, self.terms_))])
+        return self._weigh([counts for counts, _ in _blocks(texts_of(x), *map(str.splitlines, self.terms_))])
 
-    def _weighted(self, blocks: list[csr_array]) -> csr_array:
+    def _weigh(self, blocks: list[csr_array]) -> csr_array:
         for block, idf in zip(blocks, self.idf_, strict=True):
             block.data *= idf[block.indices]
             rows = np.repeat(np.arange(block.shape[0]), np.diff(block.indptr))

@@ -55,7 +55,7 @@ def shared_words(texts: Iterable[str], patients: Any) -> list[str]:
     return shared_terms([words_of(text) for text in texts], patients)[1]
 
 
-def packed(terms: Iterable[str]) -> str:
+def pack_terms(terms: Iterable[str]) -> str:
     """Terms as one string, which is saved and opened far faster than a list, and is smaller than an array."""
     return "".join(f"{term}\n" for term in terms)
 
@@ -67,7 +67,7 @@ class SharedWords(Transformer):
     saved = ("words_",)
 
     def fit(self, x: Any, y: Any = None, groups: Any = None) -> Self:
-        self.words_ = packed(shared_words(texts_of(x), groups))
+        self.words_ = pack_terms(shared_words(texts_of(x), groups))
         return self
 
     def transform(self, x: Any) -> Any:

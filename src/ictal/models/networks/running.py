@@ -55,7 +55,7 @@ class Stages(nn.ModuleDict):
 
 
 def train(recipe: Recipe, signals: list[Signal], y: np.ndarray, groups: np.ndarray) -> tuple[Stages, dict[str, Any]]:
-    """The trained stages, and the history of each."""
+    """The stages trained on ``signals``, and each one's losses by epoch."""
     usable = [row for row, signal in enumerate(signals) if signal.stretches]
     if len(np.unique(y[usable])) <= y.max():
         raise IctalError("Every training recording of one class lacks finite samples. Check them with `ictal inspect`.")

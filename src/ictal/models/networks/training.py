@@ -61,7 +61,7 @@ class Trainer:
         self.rng = np.random.default_rng([recipe.random_state, 1])
         self.steps = 0
         counts = np.bincount(y)
-        self.worth = np.asarray(
+        self.sample_weights = np.asarray(
             len(y) / len(counts) / counts[y] if recipe.balances_classes else np.ones(len(y)), np.float32
         )
 
@@ -69,27 +69,27 @@ class Trainer:
         """Train until the validation patients stop improving, go back to the best epoch, then add them to the
         training set and go on until their loss is as low as the others' was. Returns each epoch's losses."""
         everyone, recipe = np.arange(len(self.y)), self.recipe
-        held = validation_rows(self.y, groups, recipe.random_state)
+        validation = validation_rows(self.y, groups, recipe.random_state)
         history: dict[str, list[float]] = {"training": [], "validation": [], "merged": []}
-        if not len(held):
+        if not len(validation):
             return history | {"training": [self.epoch(everyone) for _ in range(recipe.epochs)]}
-        rest = np.setdiff1d(everyone, held)
-        best, best_epoch, kept = (np.inf, np.inf), 0, self._state()
+        rest = np.setdiff1d(everyone, validation)
+        best, best_epoch, kept = (np.inf, np.inf), 0, self._snapshot()
         for epoch in range(1, recipe.epochs + 1):
             history["training"].append(self.epoch(rest))
-            loss, errors = self.judge(held, self.crops)
+            loss, errors = self.evaluate(validation, self.crops)
             history["validation"].append(loss)
             result = (errors if recipe.paper else 0, loss)
             if result < best or (epoch <= LEAST_EPOCHS and not recipe.paper):
-                best, best_epoch, kept = result, epoch, self._state()
+                best, best_epoch, kept = result, epoch, self._snapshot()
             elif epoch - best_epoch >= recipe.patience:
                 break
         for part, state in zip((self.net, self.model, self.optimiser), kept, strict=True):
             part.load_state_dict(state)
-        goal = self.judge(rest, -(-self.crops // 4))[0]
+        goal = self.evaluate(rest, -(-self.crops // 4))[0]
         for _ in range(best_epoch):
             self.epoch(everyone)
-            history["merged"].append(self.judge(held, self.crops)[0])
+            history["merged"].append(self.evaluate(validation, self.crops)[0])
             if history["merged"][-1] <= goal:
                 break
         return history | {"best": [best_epoch], "goal": [goal]}
@@ -100,16 +100,16 @@ class Trainer:
         order = self.rng.permutation(len(crops))
         batches = np.array_split(order, -(-len(crops) // self.recipe.batch_size))
         losses = [self._step([crops[index] for index in batch]) for batch in batches]
-        self._measure([crops[index] for index in order])
+        self._measure_norms([crops[index] for index in order])
         return float(torch.stack(losses).mean())
 
-    def judge(self, rows: np.ndarray, each: int) -> tuple[float, float]:
+    def evaluate(self, rows: np.ndarray, each: int) -> tuple[float, float]:
         """The model's loss on evenly spaced crops, and the share of the sources that it gets wrong."""
         parts = parallel_map(self._log_probabilities, _shards(self._crops(rows, each)))
         logs = np.concatenate(parts).reshape(len(rows), each, -1).mean(axis=1)
-        y, worth = self.y[rows], self.worth[rows]
+        y, sample_weights = self.y[rows], self.sample_weights[rows]
         losses, wrong = -logs[np.arange(len(y)), y], logs.argmax(axis=1) != y
-        return float(np.average(losses, weights=worth)), float(np.average(wrong, weights=worth))
+        return float(np.average(losses, weights=sample_weights)), float(np.average(wrong, weights=sample_weights))
 
     def _crops(self, rows: np.ndarray, each: int, rng: np.random.Generator | None = None) -> list[Crop]:
         places = (np.arange(each) + (rng.random((len(rows), each)) if rng else np.full((len(rows), 1), 0.5))) / each
@@ -140,23 +140,23 @@ class Trainer:
         crops, noise = job
         torch.set_num_threads(1)  # a new thread starts from the default
         rows = [crop[0] for crop in crops]
-        logs = self._answer(self.net, crops, noise)
-        targets = np.eye(logs.shape[1], dtype=np.float32)[self.y[rows]] * self.worth[rows, None] / total
+        logs = self._crop_logs(self.net, crops, noise)
+        targets = np.eye(logs.shape[1], dtype=np.float32)[self.y[rows]] * self.sample_weights[rows, None] / total
         loss = -(logs * torch.from_numpy(targets).to(logs.device)).sum()
         return loss.detach(), *torch.autograd.grad(loss, self.weights)
 
     @torch.no_grad()
     def _log_probabilities(self, crops: list[Crop]) -> np.ndarray:
         torch.set_num_threads(1)
-        return self._answer(self.model, crops).cpu().numpy()
+        return self._crop_logs(self.model, crops).cpu().numpy()
 
-    def _answer(self, net: Net, crops: list[Crop], noise: Noise = None) -> Tensor:
+    def _crop_logs(self, net: Net, crops: list[Crop], noise: Noise = None) -> Tensor:
         """Mean log-probabilities. Normalising them anew asks the crop to be right, and not each of its moments."""
         logs = net(tensor(net, self.sources, crops, self.length), noise).mean(dim=1)
         return logs if self.recipe.paper else logs.log_softmax(dim=1)
 
     @torch.no_grad()
-    def _measure(self, crops: list[Crop]) -> None:
+    def _measure_norms(self, crops: list[Crop]) -> None:
         """Give batch norm the statistics of the model as it will be used: without dropout, on many patients."""
         if norms := [module for module in self.model.modules() if isinstance(module, Norm)]:
             length = min(self.length, 2 * self.net.reach)
@@ -167,7 +167,7 @@ class Trainer:
             for norm in norms:
                 norm.measuring = False
 
-    def _state(self) -> list[dict]:
+    def _snapshot(self) -> list[dict]:
         return [copy.deepcopy(part.state_dict()) for part in (self.net, self.model, self.optimiser)]
 
 
