@@ -15,7 +15,7 @@ from ictal.evaluation.timelines import evenly_chosen, in_order, time_split
 from ictal.evaluation.uncertainty import as_score, p_chance, ratio_score
 from ictal.inputs.timelines import PooledWindows
 from ictal.settings.tasks import ForecastSettings
-from ictal.study.study import Study
+from ictal.studies.study import Study
 
 OWN_WINDOWS = 2000  # of each class, for one patient's model
 
@@ -50,7 +50,9 @@ class OwnPast(Analysis):
 def alarms(study: Study) -> AlarmResults:
     """The headline's, with the alarms and scores of every other model and honest split."""
     found = [_alarm_results(study, held_out) for held_out in study.predictions if held_out.split != "random"]
-    return replace(found[0], alarms=pd.concat([one.alarms for one in found]), scores=[s for one in found for s in one.scores])
+    return replace(
+        found[0], alarms=pd.concat([one.alarms for one in found]), scores=[s for one in found for s in one.scores]
+    )
 
 
 def own_past(study: Study) -> OwnPast | None:
@@ -95,7 +97,9 @@ def _alarm_results(study: Study, held_out: Predictions) -> AlarmResults:
     )
     errors = dict(zip(monitoring.timelines, patients["false"] + patients["seizures"] - patients["caught"], strict=True))
     totals = scoring.totals(tallies).items()
-    scores = [ratio_score(held_out, "alarm", name, parts, rate=name == "false_alarms_per_hour") for name, parts in totals]
+    scores = [
+        ratio_score(held_out, "alarm", name, parts, rate=name == "false_alarms_per_hour") for name, parts in totals
+    ]
     scores.append(as_score(held_out, "alarm", "p_chance", scoring.p_chance(tallies, rule.rules) or np.nan))
     listing = held_out.info[["patient", "recording", "start"]].iloc[np.concatenate(sounded)]
     return AlarmResults(

@@ -11,7 +11,7 @@ from ictal.evaluation.odds import net_benefit, odds_ratios
 from ictal.evaluation.predictions import cross_validate
 from ictal.evaluation.uncertainty import Comparison, compare
 from ictal.inputs.columns import predictors
-from ictal.study.study import Study
+from ictal.studies.study import Study
 
 _THRESHOLDS = np.arange(5, 96) / 100
 
@@ -56,7 +56,9 @@ def added_value(study: Study) -> AddedValue | None:
     if not 0 < len(clinical) < x.shape[1]:
         return None
     alone = [
-        cross_validate(replace(study.learner, name=f"{study.name}_{name}"), replace(study.samples, x=part), study.splits[0])
+        cross_validate(
+            replace(study.learner, name=f"{study.name}_{name}"), replace(study.samples, x=part), study.splits[0]
+        )
         for name, part in (("covariates_only", x[clinical]), ("eeg_only", x.drop(columns=clinical)))
     ]
     return AddedValue(compare(study.at_headline_level(alone[0]), [study.pooled])[0], predictions=alone)

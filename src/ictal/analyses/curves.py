@@ -7,7 +7,7 @@ import pandas as pd
 
 from ictal.analyses import Analysis
 from ictal.evaluation.predictions import Predictions
-from ictal.study.study import Study
+from ictal.studies.study import Study
 
 _POINTS = 250
 
@@ -53,7 +53,9 @@ class Curves(Analysis):
             by_risk["risk"] = by_risk.index * by_risk["size"]
             mass = (by_risk["risk"] + by_risk["size"] * predictions.p[:, c].mean()).cumsum()
             binned = by_risk.groupby(np.ceil(mass / mass.max() * bins)).sum()
-            curves.calibration.append(Curve.through(binned["risk"] / binned["size"], binned["sum"] / binned["size"], label))
+            curves.calibration.append(
+                Curve.through(binned["risk"] / binned["size"], binned["sum"] / binned["size"], label)
+            )
         return curves
 
 

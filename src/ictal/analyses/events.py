@@ -18,7 +18,7 @@ from ictal.evaluation.spans import as_spans, touches, united, without
 from ictal.evaluation.timelines import in_order
 from ictal.evaluation.uncertainty import Score, as_score, ratio_score
 from ictal.inputs.base import recordings_of
-from ictal.study.study import Study
+from ictal.studies.study import Study
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,10 @@ def szcore_events(study: Study) -> Detections:
     # Below the threshold with the most false alarms they merge into fewer, longer ones, which is no gain.
     sweep = sweep.loc[sweep["false_alarms_per_24h"].idxmax() :]
     moments = {
-        number: {kind: events["time"][events["timeline"].eq(number) & events["kind"].eq(kind)].to_numpy(float) for kind in ("true", "false")}
+        number: {
+            kind: events["time"][events["timeline"].eq(number) & events["kind"].eq(kind)].to_numpy(float)
+            for kind in ("true", "false")
+        }
         for number in counts
     }
     errors = {number: own.false + own.seizures - own.found for number, own in counts.items()}
@@ -70,27 +73,42 @@ def szcore_events(study: Study) -> Detections:
         unordered=any(line.problem for line in lines),
         curve=Curve.through(sweep["false_alarms_per_24h"], sweep["sensitivity"]),
         strips=strips(held_out, lines, rule.window_s, moments, errors),
-        scores=[score for own, (each, _) in zip(tested, found, strict=True) for score in _scores(own, list(each.values()))],
+        scores=[
+            score for own, (each, _) in zip(tested, found, strict=True) for score in _scores(own, list(each.values()))
+        ],
     )
 
 
-def _detections(held_out: Predictions, rule: Events, cohort: Cohort, lines: list[Timeline]) -> tuple[dict[int, Counts], pd.DataFrame]:
+def _detections(
+    held_out: Predictions, rule: Events, cohort: Cohort, lines: list[Timeline]
+) -> tuple[dict[int, Counts], pd.DataFrame]:
     """Score each tested recording, or the part of it that was tested, and sum by timeline.
 
     Time with nothing to judge is not recorded time, but a seizure in it is missed.
     """
     info, (timeline, offset) = held_out.info, places(lines)
-    starts, files, counts, events = info["start"].to_numpy(), info["row"].to_numpy(), defaultdict[int, Counts](Counts), []
+    starts, files, counts, events = (
+        info["start"].to_numpy(),
+        info["row"].to_numpy(),
+        defaultdict[int, Counts](Counts),
+        [],
+    )
     for rows in in_order(info, "row"):
         row, predicted = files[rows[0]], held_out.predicted[rows]
         recording, number = recordings_of(cohort)[row], int(timeline[row])
         skipped_s, end_s = starts[rows[0]], recording.segments[-1][1]
         seizures = within(as_spans((cohort.seizures or ())[row] or ()) - skipped_s, end_s - skipped_s)
-        doubtful, spans = lines[number].doubtful - offset[row] - skipped_s, rule.events(starts[rows[predicted == 1]]) - skipped_s
+        doubtful, spans = (
+            lines[number].doubtful - offset[row] - skipped_s,
+            rule.events(starts[rows[predicted == 1]]) - skipped_s,
+        )
         judged_s = np.diff(np.maximum(recording.segments, skipped_s)).sum() - (predicted < 0).sum() * rule.window_s
         counts[number] += by_event(seizures, spans, end_s - skipped_s, float(judged_s), doubtful)
         spans = without(spans, unscored_time(seizures, doubtful, end_s - skipped_s))
-        spans, reach = united(spans, RULES.minDurationBetweenEvents) + skipped_s, united(tolerated(seizures)) + skipped_s
+        spans, reach = (
+            united(spans, RULES.minDurationBetweenEvents) + skipped_s,
+            united(tolerated(seizures)) + skipped_s,
+        )
         names = held_out.model, held_out.split, *info[["patient", "recording"]].iloc[rows[0]], number
         for (start, end), true in zip(spans.tolist(), touches(spans, reach), strict=True):
             events.append((*names, start + offset[row], start, end - start, "true" if true else "false"))

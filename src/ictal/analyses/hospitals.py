@@ -10,7 +10,7 @@ from ictal.evaluation.samples import Samples
 from ictal.evaluation.splits import Fold
 from ictal.evaluation.uncertainty import Comparison, compare
 from ictal.inputs.base import EegInput
-from ictal.study.study import Study
+from ictal.studies.study import Study
 
 
 @dataclass(frozen=True)

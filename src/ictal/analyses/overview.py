@@ -12,7 +12,7 @@ from ictal.evaluation.uncertainty import Comparison, Score, compare
 from ictal.inputs.base import where
 from ictal.inputs.columns import predictors
 from ictal.inputs.usual import UNLIKE
-from ictal.study.study import Study
+from ictal.studies.study import Study
 
 LEAK = 0.05  # of AUC
 
@@ -102,8 +102,13 @@ def input_check(study: Study) -> InputCheck:
     )
     marked = isinstance(study.learner.decision, Triage) or study.honest.split == "holdout"
     unlike = np.flatnonzero(samples.info["sample"].map(study.marks).eq(UNLIKE)) if marked else np.empty(0, int)
-    tested, columns = samples.info["sample"].isin(study.honest.info["sample"]), predictors(samples.x, study.input.covariates)
-    untested = [name for name in study.input.covariates if samples.x.loc[tested, columns.get(name, [])].isna().all(axis=None)]
+    tested, columns = (
+        samples.info["sample"].isin(study.honest.info["sample"]),
+        predictors(samples.x, study.input.covariates),
+    )
+    untested = [
+        name for name in study.input.covariates if samples.x.loc[tested, columns.get(name, [])].isna().all(axis=None)
+    ]
     return InputCheck(len(samples), withheld, tested.sum(), len(unlike), where(samples, unlike, study.cohort), untested)
 
 

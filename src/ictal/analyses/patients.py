@@ -9,7 +9,7 @@ from ictal.analyses import Analysis
 from ictal.analyses.curves import Curves
 from ictal.decisions.patients import PerPatient
 from ictal.evaluation.uncertainty import own_aucs
-from ictal.study.study import Study
+from ictal.studies.study import Study
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,9 @@ def each_patient(study: Study) -> EachPatient | None:
     true = held_out.p[np.arange(len(held_out.y)), held_out.y]
     frame = held_out.info[["unit", "label", "sample"]].assign(right=held_out.y == held_out.predicted, p=true)
     table = frame.groupby("unit").agg(n=("sample", "nunique"), right=("right", "mean"), p=("p", "mean"))
-    table["label"] = frame.drop_duplicates(["unit", "label"]).sort_values("label").groupby("unit")["label"].agg(", ".join)
+    table["label"] = (
+        frame.drop_duplicates(["unit", "label"]).sort_values("label").groupby("unit")["label"].agg(", ".join)
+    )
     table["own_auc"] = own_aucs(held_out)
     return EachPatient(table.sort_values(["right", "p"], kind="stable").reset_index(names="patient"))
 

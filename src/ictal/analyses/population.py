@@ -11,7 +11,7 @@ from ictal.cohorts.cells import find_column, key
 from ictal.errors import counted, listed
 from ictal.evaluation.uncertainty import scores
 from ictal.findings import Finding
-from ictal.study.study import Study
+from ictal.studies.study import Study
 
 _AGE_GROUPS = {"Under 18": 18, "18 to 39": 40, "40 to 64": 65, "65 and over": np.inf}
 _OLDEST = 120  # TUH writes 999 for an unknown age
@@ -55,7 +55,11 @@ def population(study: Study) -> Population | None:
         return None
     people, findings = ages_and_sexes(study.cohort.table)
     info = study.samples.info
-    table = people.iloc[info["row"]].reset_index(drop=True).join(info.reindex(columns=["label", "split", "unit", "seconds"]))
+    table = (
+        people.iloc[info["row"]]
+        .reset_index(drop=True)
+        .join(info.reindex(columns=["label", "split", "unit", "seconds"]))
+    )
     minutes, decades = table["seconds"].dropna() / 60, {}
     step = next((step for step in (0.5, 1, 2, 5, 10, 30, 60, 120) if minutes.quantile(0.98) < 10 * step), 360)
     if "age" in table:
@@ -95,8 +99,12 @@ def subgroups(study: Study) -> Subgroups | None:
         for group, members in people.groupby(values.cat.add_categories("Not given").fillna("Not given")):
             part = tested.take(members.index.to_numpy())
             counts = part.info.drop_duplicates("sample")["label"].value_counts().reindex(tested.classes, fill_value=0)
-            found = (score for score in scores(part, study.level) if score.metric in ("auc", "sensitivity", "specificity"))
-            rows += [{"by": by, "group": group, "n": counts.sum(), "counts": counts, **asdict(score)} for score in found]
+            found = (
+                score for score in scores(part, study.level) if score.metric in ("auc", "sensitivity", "specificity")
+            )
+            rows += [
+                {"by": by, "group": group, "n": counts.sum(), "counts": counts, **asdict(score)} for score in found
+            ]
     return Subgroups(rows) if rows else None
 
 

@@ -13,7 +13,7 @@ from ictal.analyses.overview import comparisons, input_check, overview
 from ictal.analyses.patients import each_patient
 from ictal.analyses.uses import uses
 from ictal.evaluation.predictions import Predictions
-from ictal.study.study import Study
+from ictal.studies.study import Study
 
 Analyser = Callable[[Study], Analysis | None]
 

@@ -16,7 +16,7 @@ _POINTS = 400
 
 @dataclass(frozen=True)
 class Strip:
-    """Times are in ``hours`` or else minutes, with long gaps shortened. ``risk`` is in log10 odds over the threshold."""
+    """Times are in ``hours`` or else minutes, long gaps shortened. ``risk`` is log10 odds over the threshold."""
 
     patient: str
     hours: bool
@@ -32,7 +32,11 @@ class Strip:
 
 
 def strips(
-    held_out: Predictions, lines: list[Timeline], window_s: float, moments: dict[int, dict[str, np.ndarray]], errors: dict[int, int]
+    held_out: Predictions,
+    lines: list[Timeline],
+    window_s: float,
+    moments: dict[int, dict[str, np.ndarray]],
+    errors: dict[int, int],
 ) -> list[Strip]:
     """For the timelines with the most ``errors``. ``moments`` are each one's times to mark, by kind."""
     rows = held_out.info.groupby("timeline").indices

@@ -8,7 +8,7 @@ from ictal.analyses import Analysis
 from ictal.analyses.curves import Curve
 from ictal.decisions.triage import Triage
 from ictal.evaluation.uncertainty import scores
-from ictal.study.study import Study
+from ictal.studies.study import Study
 
 
 @dataclass(frozen=True)
@@ -60,5 +60,7 @@ def triage(study: Study) -> TriageResult | None:
         missed=(~review & (sorted_out.y == 1)).sum(),
         marked=(marks != "").sum(),
         curve=Curve.through(np.linspace(0, 1, len(missed) + 1), 1 - np.append(0, missed) / missed[-1]),
-        scores=[replace(found[name], metric=f"triage_{name}") for name in ("skipped", "sensitivity", "specificity", "npv")],
+        scores=[
+            replace(found[name], metric=f"triage_{name}") for name in ("skipped", "sensitivity", "specificity", "npv")
+        ],
     )

@@ -13,8 +13,8 @@ from ictal.evaluation.fitting import Fitted
 from ictal.evaluation.samples import Samples
 from ictal.inputs.columns import Columns, predictors
 from ictal.inputs.descriptions import Descriptions
-from ictal.study.reasons import changes, pushes
-from ictal.study.study import Study
+from ictal.studies.reasons import changes, pushes
+from ictal.studies.study import Study
 from ictal.text.cleaning import BREAK, NEGATED
 
 _ROWS = 200
@@ -56,7 +56,8 @@ def uses(study: Study) -> Uses | None:
 
 
 def _groups(columns: list[str], covariates: Columns) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
-    by_feature, by_channel = defaultdict(list), defaultdict(list)
+    by_feature: dict[str, list[str]] = defaultdict(list)
+    by_channel: dict[str, list[str]] = defaultdict(list)
     for name, own in predictors(columns, covariates).items():
         parsed = features.parse_column(name)
         by_feature[features.describe(parsed[1]) if parsed else name] += own
@@ -74,11 +75,13 @@ def _phrases(fitted: Fitted, samples: Samples, negations: tuple[str, ...]) -> di
     from ictal.text.vocabulary import holders, shared_terms
 
     counts, terms = shared_terms([_short_phrases(text, negations) for text in samples.x["text"]], samples.units)
-    table = pd.DataFrame({"phrase": terms, "patients": holders(counts, samples.units)}).nlargest(_MOST_PHRASES, "patients")
+    table = pd.DataFrame({"phrase": terms, "patients": holders(counts, samples.units)}).nlargest(
+        _MOST_PHRASES, "patients"
+    )
     found = {}
     for name, push in zip(fitted.classes[:8], pushes(fitted, samples.x, list(table["phrase"])).T, strict=False):
         ranked = table.assign(push=push).iloc[np.argsort(-push * np.sqrt(table["patients"].to_numpy()), kind="stable")]
-        chosen, used = [], set[str]()
+        chosen, used = list[int](), set[str]()
         for row, phrase in ranked["phrase"][ranked["push"] > 1e-6].items():
             if len(chosen) < _SHOWN and used.isdisjoint(phrase.split()):
                 chosen.append(row)

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from ictal.api.display import shown
-from ictal.study.sources import read_cohorts, settings_and_sources
 from ictal.checks import Roles, audit_cohort, without_leaks
 from ictal.cohorts import Cohort
 from ictal.errors import IctalError, counted, listed
@@ -14,7 +13,8 @@ from ictal.findings import Finding
 from ictal.parallel import resources
 from ictal.settings.reading import ReadingSettings
 from ictal.settings.study import StudySettings
-from ictal.study.labels import with_clean_labels
+from ictal.studies.labels import with_clean_labels
+from ictal.studies.sources import read_cohorts, settings_and_sources
 from ictal.terminal import finding_line, printable
 
 

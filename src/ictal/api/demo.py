@@ -48,7 +48,9 @@ def _replace_simulated(new: Path, data: Path) -> None:
     there = {name: sha256(data / name) for name in {*before, *written} if (data / name).is_file()}
     ours = {name for name, checksum in there.items() if checksum in (before.get(name), written.get(name))}
     if changed := sorted(there.keys() & written.keys() - ours):
-        raise IctalError(f"{data / changed[0]} is not as a demo wrote it, and would be lost. Choose another folder with -o.")
+        raise IctalError(
+            f"{data / changed[0]} is not as a demo wrote it, and would be lost. Choose another folder with -o."
+        )
     for name in ours:
         (data / name).unlink()
     for name in written:

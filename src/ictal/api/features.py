@@ -13,20 +13,26 @@ from ictal.cohorts import Cohort, read_cohort
 from ictal.cohorts.tables import write_table
 from ictal.errors import IctalError
 from ictal.findings import Finding
+from ictal.inputs.base import recordings_of
+from ictal.inputs.windows import WindowFeatures, in_pieces
 from ictal.parallel import current_jobs, parallel_map, resources
 from ictal.progress import track
 from ictal.settings import make_settings
 from ictal.settings.features import FeatureSettings
 from ictal.settings.reading import ReadingSettings
 from ictal.settings.signals import SignalSettings
-from ictal.inputs.base import recordings_of
-from ictal.inputs.windows import WindowFeatures, in_pieces
 
 _USUAL_JOBS = 4  # one thread writes the file, so more add about 35 MiB each and little speed
 
 
 def export_features(
-    path: Any, out: str | Path, *, feature_set: str | None = None, config: str | Path | None = None, overwrite: bool = False, **options: Any
+    path: Any,
+    out: str | Path,
+    *,
+    feature_set: str | None = None,
+    config: str | Path | None = None,
+    overwrite: bool = False,
+    **options: Any,
 ) -> list[Finding]:
     """Write one row per window to ``out`` (CSV, TSV or Parquet), piece by piece. Returns what was left out or repaired.
 

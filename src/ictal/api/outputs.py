@@ -72,18 +72,29 @@ def _tree(out: Path, cohort: Cohort) -> list[Path]:
         root = next((folder.parent for folder in path.parents if folder.name.startswith("sub-")), shared)
         paths.append(out / events_files(path)[0].relative_to(root))
     if len(set(paths)) < len(paths):
-        raise IctalError(f"Two recordings of {cohort.source} would share one events file. Give a .tsv file as the output.")
+        raise IctalError(
+            f"Two recordings of {cohort.source} would share one events file. Give a .tsv file as the output."
+        )
     return paths
 
 
 def _szcore_table(windows: pd.DataFrame, events: Events, began: pd.Timestamp, end_s: float) -> pd.DataFrame:
     flagged = windows[windows["predicted"] == "seizure"]
     rows = [
-        (f"{start:.2f}", f"{end - start:.2f}", "sz", f"{flagged['p_seizure'][flagged['start'].between(start, end)].max():.2f}")
+        (
+            f"{start:.2f}",
+            f"{end - start:.2f}",
+            "sz",
+            f"{flagged['p_seizure'][flagged['start'].between(start, end)].max():.2f}",
+        )
         for start, end in events.events(flagged["start"].to_numpy()).tolist()
     ]
-    table = pd.DataFrame(rows or [("0.00", f"{end_s:.2f}", "bckg", "n/a")], columns=["onset", "duration", "eventType", "confidence"])
+    table = pd.DataFrame(
+        rows or [("0.00", f"{end_s:.2f}", "bckg", "n/a")], columns=["onset", "duration", "eventType", "confidence"]
+    )
     withheld_s = windows["mark"].eq(POOR).sum() * events.window_s
     cautions = [windows["caution"].iloc[0], f"{withheld_s:g} s could not be judged" if withheld_s else ""]
     date = "n/a" if pd.isna(began) else f"{began:%Y-%m-%d %H:%M:%S}"
-    return table.assign(channels="n/a", dateTime=date, recordingDuration=f"{end_s:.2f}", caution="; ".join(filter(None, cautions)))
+    return table.assign(
+        channels="n/a", dateTime=date, recordingDuration=f"{end_s:.2f}", caution="; ".join(filter(None, cautions))
+    )

@@ -13,7 +13,7 @@ from ictal.decisions.events import Events
 from ictal.parallel import resources
 from ictal.report.answers import card_findings, caution, mark_findings
 from ictal.runs.folder import predictions_file, read_results, run_files
-from ictal.study.model import SavedModel, open_model
+from ictal.studies.model import SavedModel, open_model
 from ictal.terminal import printable
 
 
@@ -66,7 +66,9 @@ class Run:
     def predictions(self) -> pd.DataFrame:
         """The out-of-fold predictions."""
         texts = dict.fromkeys(("patient", "recording", "target", "model", "label", "predicted"), "str")
-        table = pd.read_csv(predictions_file(self.folder, self.results), dtype=texts, keep_default_na=False, na_values=[""])
+        table = pd.read_csv(
+            predictions_file(self.folder, self.results), dtype=texts, keep_default_na=False, na_values=[""]
+        )
         for name in texts:  # the file marks text that a spreadsheet would run as a formula
             table[name] = table[name].str.replace(r"^'(?=\s*[=+@-]|[\t\r])", "", regex=True)
         return table

@@ -7,12 +7,10 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-import numpy as np
-
 from ictal.cohorts.marked import Marked, paired, read_marked
 from ictal.errors import IctalError, listed
-from ictal.evaluation.events import RULES, Counts, averaged, by_event, by_sample, total, within
-from ictal.evaluation.spans import length, united, without
+from ictal.evaluation.events import Counts, averaged, by_event, by_sample, total, within
+from ictal.evaluation.spans import length, without
 from ictal.findings import Finding
 from ictal.settings import make_settings
 from ictal.settings.reading import ReadingSettings

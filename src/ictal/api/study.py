@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ictal import __version__
@@ -27,9 +28,9 @@ from ictal.runs.folder import FORMAT, claimed, to_json, writing
 from ictal.runs.model import write_tree
 from ictal.settings import Settings
 from ictal.settings.study import StudySettings
-from ictal.study.material import Plan, gather_material, plan_study
-from ictal.study.sources import settings_and_sources
-from ictal.study.study import Study
+from ictal.studies.material import Plan, gather_material, plan_study
+from ictal.studies.sources import settings_and_sources
+from ictal.studies.study import Study
 from ictal.tasks import TASKS, Task, find_task
 
 _LIBRARIES = ("numpy", "scipy", "numba", "pandas", "scikit-learn", "skops")
@@ -78,7 +79,12 @@ def study(
 
 def _write(plan: Plan, analysed: Analysed, out: Path) -> Run:
     first, general = analysed[0][0], plan.settings.of(StudySettings)
-    about = {"format": FORMAT, "task": general.task, "question": plan.design.question, "noun": plan.design.noun}
+    about: dict[str, Any] = {
+        "format": FORMAT,
+        "task": general.task,
+        "question": plan.design.question,
+        "noun": plan.design.noun,
+    }
     about |= {"seed": general.seed, "versions": _versions(), "findings": _findings(plan, analysed)}
     results = json.loads(_without_folders(to_json(about | numbers(analysed)), plan))
     report = compose(results)
@@ -91,7 +97,7 @@ def _write(plan: Plan, analysed: Analysed, out: Path) -> Run:
     with writing(out) as folder:
         write_tree(model, folder)
         predictions = [held for one, analyses in analysed for held in held_out(one, analyses)]
-        columns = pd.concat([held.take(held.y.argmax(keepdims=True)).table() for held in predictions]).columns
+        columns = pd.concat([held.take(np.arange(0)).table() for held in predictions]).columns
         write_table((held.table().reindex(columns=columns) for held in predictions), folder / "predictions.csv")
         (folder / "study.toml").write_text(_recorded(first), "utf-8")
         (folder / "report.html").write_text(report.html, "utf-8")
@@ -125,7 +131,7 @@ def _recorded(first: Study) -> str:
 
 
 def _without_folders(text: str, plan: Plan) -> str:
-    """A folder's name may be a patient's, and reports are passed on. So no JSON text keeps the way to the user's files."""
+    """JSON text without the way to the user's files: a folder's name may be a patient's, and reports are passed on."""
     absolute = [Path(path).parent for path in plan.cohort.table.get("path", ()) if Path(str(path)).is_absolute()]
     folders = {*(path.parent for path in plan.settings.files()), *filter(Path.is_dir, plan.settings.files())}
     shared = os.path.commonpath(absolute) if absolute else ""
@@ -137,8 +143,17 @@ def _without_folders(text: str, plan: Plan) -> str:
 
 def _progress_key(settings: Settings, out: Path) -> str:
     """Within one folder of checkpoints, each piece of work is known by its samples. This covers all else."""
-    models = [Path(settings.given[name]) for name in ("init", "notes", "tabpfn_weights", "abbreviations", "lemmas") if name in settings.given]
-    stamps = [(file, file.stat().st_ctime_ns) for path in models for file in (path, *sorted(path.rglob("*"))) if file.is_file()]
+    models = [
+        Path(settings.given[name])
+        for name in ("init", "notes", "tabpfn_weights", "abbreviations", "lemmas")
+        if name in settings.given
+    ]
+    stamps = [
+        (file, file.stat().st_ctime_ns)
+        for path in models
+        for file in (path, *sorted(path.rglob("*")))
+        if file.is_file()
+    ]
     given = {name: value for name, value in settings.given.items() if name not in ("jobs", "cluster", "device")}
     return digest(out.resolve(), given, stamps, code_version(), _versions())
 

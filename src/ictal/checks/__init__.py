@@ -9,8 +9,8 @@ from ictal.checks.confounds import Confound, find_confounds
 from ictal.checks.duplicates import find_copies
 from ictal.checks.size import Size
 from ictal.cohorts import Cohort
-from ictal.findings import Finding
 from ictal.evaluation.uncertainty import Score
+from ictal.findings import Finding
 
 __all__ = ["Audit", "Roles", "audit_cohort", "without_leaks"]
 

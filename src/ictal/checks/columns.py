@@ -123,7 +123,7 @@ def _label_copies(table: pd.DataFrame, columns: list[str], target: str) -> list[
 
 
 def copies_label(values: pd.Series, y: np.ndarray, patients: pd.Series | None = None, errors: float = 0) -> bool:
-    """Whether the label all but fixes a column, or the column's few codes give the label but for a share of ``errors``."""
+    """Whether the label all but fixes a column, or its few codes give the label but for a share of ``errors``."""
     owners = np.arange(len(y)) if patients is None else patients.array
     cells = pd.DataFrame({"value": values.array, "y": y, "patient": owners}).replace([np.inf, -np.inf], np.nan)
     cells = cells.dropna(subset="value")
@@ -135,7 +135,9 @@ def copies_label(values: pd.Series, y: np.ndarray, patients: pd.Series | None = 
         fixed = (measured - measured.groupby(cells["y"]).transform("mean")).var() < (1 - _COPY) * measured.var()
     if not fixed:
         wrong = len(cells) - cells.groupby(["value", "y"]).size().groupby("value").max().sum()
-        if n_codes > max(MOST_CODES, 2 * cells["y"].nunique()) or wrong > errors * min(len(cells), 4 * cells["y"].value_counts().min()):
+        if n_codes > max(MOST_CODES, 2 * cells["y"].nunique()) or wrong > errors * min(
+            len(cells), 4 * cells["y"].value_counts().min()
+        ):
             return False
     # Among few patients, an honest feature may agree with the label by luck.
     cells = cells.drop_duplicates(["patient", "y"])

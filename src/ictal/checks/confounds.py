@@ -73,9 +73,7 @@ def _drawn(y: np.ndarray, units: np.ndarray, each: int, rng: np.random.Generator
     return rows[np.argsort(units[rows], kind="stable")]
 
 
-def _candidates(
-    cohort: Cohort, rows: np.ndarray, roles: Roles
-) -> Iterator[tuple[str, list[np.ndarray], bool, float]]:
+def _candidates(cohort: Cohort, rows: np.ndarray, roles: Roles) -> Iterator[tuple[str, list[np.ndarray], bool, float]]:
     """Each one's name, its readings, whether models see it, and the AUC from which it is worth a word."""
     table, asked = cohort.table.iloc[rows], roles.covariates
     features = [name for name in roles.features(cohort) if name not in asked]

@@ -12,7 +12,6 @@ from ictal.evaluation.splits import mostly_mixed
 from ictal.evaluation.uncertainty import Score, variance_inflation
 from ictal.findings import Finding
 
-
 USEFUL = 0.75  # the AUC that a study should be able to tell from chance
 MARGIN = 0.1  # the half-width that an interval should not exceed
 FEWEST_MIXED = 10

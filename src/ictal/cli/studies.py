@@ -58,7 +58,10 @@ def study(
 def predict(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A finished run's folder.")],
     source: Annotated[Path, typer.Argument(metavar="INPUT", help="A file, folder or table.")],
-    out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="A .csv, .tsv or .parquet file; for detect, also a folder.")],
+    out: Annotated[
+        Path,
+        typer.Option("--out", "-o", metavar="FILE", help="A .csv, .tsv or .parquet file; for detect, also a folder."),
+    ],
     jobs: Jobs = None,
     overwrite: Overwrite = False,
 ) -> None:

@@ -24,7 +24,9 @@ def features(
 ) -> None:
     """Write a table of features, one row per window."""
     options = {"features": features, "window": window, "filter": False if no_filter else None, "jobs": jobs}
-    print_findings(ictal.export_features(path, out, feature_set=feature_set, config=config, overwrite=overwrite, **options))
+    print_findings(
+        ictal.export_features(path, out, feature_set=feature_set, config=config, overwrite=overwrite, **options)
+    )
     typer.echo(out)
 
 

@@ -21,6 +21,7 @@ from ictal.findings import Finding
 
 TABLES = (".csv", ".tsv", *WORKBOOKS, ".parquet")
 MOST_BYTES = 2 * 10**9
+WRITABLE = (".csv", ".tsv", ".parquet")
 UNNAMED = "Unnamed: "
 _IDS = ("path", "patient")
 EVERY = ("*",)  # as ``text``: no column is made numbers
@@ -233,8 +234,8 @@ def write_table(frames: pd.DataFrame | Iterable[pd.DataFrame], path: str | os.Pa
     In CSV and TSV, text that a spreadsheet would run as a formula is led by an apostrophe.
     """
     path = Path(path).expanduser()
-    if (suffix := path.suffix.lower()) not in (writable := (".csv", ".tsv", ".parquet")):
-        raise IctalError(f"Ictal cannot write {path}. End the name with one of {listed(writable)}.")
+    if (suffix := path.suffix.lower()) not in WRITABLE:
+        raise IctalError(f"Ictal cannot write {path}. End the name with one of {listed(WRITABLE)}.")
     tables = map(_arrow, [frames] if isinstance(frames, pd.DataFrame) else frames)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

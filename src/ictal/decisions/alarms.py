@@ -44,22 +44,22 @@ class Alarms(Decision):
     def answers(self, p: np.ndarray, cutoffs: np.ndarray, classes: tuple[str, ...], info: pd.DataFrame) -> pd.DataFrame:
         """``alarm`` is 1 where an alarm sounds, at the window's end."""
         alarm = np.zeros(len(p), dtype=int)
-        alarm[np.concatenate(self.sounded(info, self.ready(info), decide(p, cutoffs) == 1))] = 1
+        alarm[np.concatenate(self.sounded(info, in_order(info), decide(p, cutoffs) == 1))] = 1
         return super().answers(p, cutoffs, classes, info).assign(alarm=alarm)
 
-    def ready(self, info: pd.DataFrame) -> list[np.ndarray]:
-        """Each patient's windows that may raise an alarm. Just after a gap, the risk rests on too few of them."""
-        times, judged, ready = info["time"].to_numpy(), info["fault"].eq("").to_numpy(bool), []
-        for rows in in_order(info):
-            rows = rows[judged[rows]]
+    def prepared(self, samples: Samples) -> Samples:
+        """Only a window that is ``ready`` may raise an alarm. Just after a gap, the risk rests on too few."""
+        times, ready = samples.info["time"].to_numpy(), np.zeros(len(samples), dtype=bool)
+        for rows in in_order(samples.info):
+            rows = rows[samples.judged[rows]]
             low, high = neighbours(times[rows], self.smoothing_s, 0)
-            ready.append(rows[(high - low) * self.stride_s >= self.smoothing_s / 2])
-        return ready
+            ready[rows] = (high - low) * self.stride_s >= self.smoothing_s / 2
+        return samples.with_info(ready=ready)
 
-    def sounded(self, info: pd.DataFrame, ready: list[np.ndarray], high: np.ndarray) -> list[np.ndarray]:
+    def sounded(self, info: pd.DataFrame, patients: list[np.ndarray], high: np.ndarray) -> list[np.ndarray]:
         """Each patient's windows that end in an alarm, given where the risk is ``high``. No label is consulted."""
-        times = info["time"].to_numpy()
-        return [rows[raise_alarms(times[rows], high[rows], self.refractory_s)] for rows in ready]
+        times, high = info["time"].to_numpy(), high & info["ready"].to_numpy()
+        return [rows[raise_alarms(times[rows], high[rows], self.refractory_s)] for rows in patients]
 
     def chosen(self) -> dict[str, Any]:
         return {"smoothing_s": self.smoothing_s, "refractory_min": self.refractory_s / 60}
@@ -72,7 +72,7 @@ class Monitoring:
     """
 
     def __init__(self, decision: Alarms, info: pd.DataFrame, y: np.ndarray) -> None:
-        self.decision, self.info, self.ready = decision, info, decision.ready(info)
+        self.decision, self.info, self.patients = decision, info, in_order(info)
         times, onsets, judged = info["time"].to_numpy(), info["onset"].to_numpy(), info["fault"].eq("").to_numpy(bool)
         spans = np.column_stack([times - info["covers"].to_numpy(), times])
         self.timelines = np.unique(info["timeline"]).tolist()
@@ -82,11 +82,11 @@ class Monitoring:
                 united(spans[rows[judged[rows]]]),
                 united(spans[rows[y[rows] == 0]]),
             )
-            for rows in in_order(info)
+            for rows in self.patients
         ]
 
     def alarms(self, high: np.ndarray) -> list[np.ndarray]:
-        return self.decision.sounded(self.info, self.ready, high)
+        return self.decision.sounded(self.info, self.patients, high)
 
     def tallies(self, high: np.ndarray) -> list[Tally]:
         times, rules = self.info["time"].to_numpy(), self.decision.rules

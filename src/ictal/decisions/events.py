@@ -37,7 +37,9 @@ class Events(Decision):
         labelled = samples.y >= 0
         risk, ictal = p[labelled, 1], samples.y[labelled] == 1
         by_event = self.sweep(samples.info[labelled], risk, ictal)["f1"].fillna(0)
-        by_window = [2 * (risk[ictal] >= cut).sum() / max((risk >= cut).sum() + ictal.sum(), 1) for cut in by_event.index]
+        by_window = [
+            2 * (risk[ictal] >= cut).sum() / max((risk >= cut).sum() + ictal.sum(), 1) for cut in by_event.index
+        ]
         return self.but(threshold=best_threshold(by_event + by_window), is_tuned=True)
 
     def events(self, starts: np.ndarray) -> np.ndarray:
@@ -51,12 +53,16 @@ class Events(Decision):
         patients = in_order(info)
         order, sizes = np.concatenate(patients), np.array(list(map(len, patients)))
         starts, files, risk = info["start"].to_numpy()[order], info["row"].to_numpy()[order], risk[order]
-        axis = np.concatenate([[0], np.cumsum(np.where(np.diff(files) == 0, np.diff(starts), _APART_S + self.window_s))])
+        axis = np.concatenate(
+            [[0], np.cumsum(np.where(np.diff(files) == 0, np.diff(starts), _APART_S + self.window_s))]
+        )
         windows, begins = axis[:, None] + np.array([0, self.window_s]), axis[np.cumsum(sizes) - sizes]
         seizures, rows = united(windows[ictal[order]]), {}
         for threshold in thresholds(risk):
             counts = quickly_by_event(seizures, windows[risk >= threshold], begins)
-            rows[threshold] = averaged([Counts(*own) for own in np.column_stack([counts, sizes * self.window_s]).tolist()])
+            rows[threshold] = averaged(
+                [Counts(*own) for own in np.column_stack([counts, sizes * self.window_s]).tolist()]
+            )
         return pd.DataFrame.from_dict(rows, orient="index")
 
     def chosen(self) -> dict[str, Any]:

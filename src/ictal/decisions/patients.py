@@ -45,7 +45,9 @@ class PerPatient(Decision):
         targets = np.where(np.eye(k, dtype=bool)[y], 1 - doubt, doubt / (k - 1))
 
         def loss(point: np.ndarray) -> float:
-            prior = 2 * (point[0] ** 2 + (point[1] - 0.5) ** 2)  # a slope near 1 and half an overlap, until shown otherwise
+            prior = 2 * (
+                point[0] ** 2 + (point[1] - 0.5) ** 2
+            )  # a slope near 1 and half an overlap, until shown otherwise
             return prior - (targets * _log_probabilities(mean, n, np.exp(point[0]), point[1], shares)).sum()
 
         log_slope, overlap = minimize(loss, [0.0, 0.5], bounds=[(-4, 2), (0, 1)]).x
@@ -59,8 +61,12 @@ class PerPatient(Decision):
             return answers
         codes, names = pd.factorize(info["patient"][usable])
         shares = np.array(self.shares)
-        combined = class_answers(_combined(p[usable], cutoffs, codes, self.slope, self.overlap, shares), shares, classes)
-        return answers.join(combined.set_axis(names).reindex(info["patient"]).reset_index(drop=True).add_prefix("patient_"))
+        combined = class_answers(
+            _combined(p[usable], cutoffs, codes, self.slope, self.overlap, shares), shares, classes
+        )
+        return answers.join(
+            combined.set_axis(names).reindex(info["patient"]).reset_index(drop=True).add_prefix("patient_")
+        )
 
 
 def pooled_by_patient(predictions: Predictions) -> Predictions | None:

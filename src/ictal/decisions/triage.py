@@ -11,7 +11,7 @@ from ictal.evaluation.predictions import Predictions
 
 
 class Triage(Decision):
-    """Only an unmarked recording with a risk under ``skip_below`` may be skipped. A ``sensitivity`` of 0 is no triage."""
+    """Only an unmarked recording with a risk under ``skip_below`` may be skipped. A ``sensitivity`` of 0 is none."""
 
     kind = "triage"
     sensitivity: float

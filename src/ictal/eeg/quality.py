@@ -36,7 +36,9 @@ class Fault(IntEnum):
 def recorded_rows(recording: Recording, preparation: Preparation) -> list[int]:
     """The recording's own channels, from which those of ``preparation`` are made."""
     average = preparation.montage == "average"
-    return sorted({row for name in preparation.channels for row in montages.terms(recording.ch_names, name, average) or ()})
+    return sorted(
+        {row for name in preparation.channels for row in montages.terms(recording.ch_names, name, average) or ()}
+    )
 
 
 def window_faults(recording: Recording, rows: Sequence[int], starts: np.ndarray, window_s: float) -> np.ndarray:

@@ -20,6 +20,10 @@ class Decision(Part):
     learns: ClassVar[bool] = False  # whether ``tuned`` is worth a round of inner folds
     threshold: float | None = None
 
+    def prepared(self, samples: Samples) -> Samples:
+        """The samples, with what the decision must know of all of them before a split parts them."""
+        return samples
+
     def smoothed(self, p: np.ndarray, info: pd.DataFrame) -> np.ndarray:
         """The probabilities ``p`` (samples, classes) that are decided on, given each sample's neighbours."""
         return p

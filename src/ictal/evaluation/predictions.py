@@ -139,7 +139,9 @@ def resume_key(name: str, samples: Samples, folds: Sequence[Fold]) -> str:
     return content.hexdigest()[:32]
 
 
-def _held_out(learner: Learner, samples: Samples, prevalence: np.ndarray, keep: bool, fold: Fold) -> dict[str, FoldAnswer]:
+def _held_out(
+    learner: Learner, samples: Samples, prevalence: np.ndarray, keep: bool, fold: Fold
+) -> dict[str, FoldAnswer]:
     fitted = fit(learner, samples, fold.train, prevalence)
     p = fitted.risks(samples, fold.test)
     return {learner.name: FoldAnswer(p, fitted.cutoffs, fitted.chosen, fitted.decision, fitted if keep else None)}

@@ -15,7 +15,6 @@ from ictal.evaluation.metrics import jackknifed, ordered_pairs
 from ictal.evaluation.predictions import Predictions
 from ictal.evaluation.splits import mostly_mixed
 
-
 SIGNIFICANCE = 0.05
 
 

@@ -72,7 +72,7 @@ class Input(Part):
             x = pd.concat([x, encode_columns(cohort, self.covariates).iloc[rows].reset_index(drop=True)], axis=1)
         if self.names and set(self.names) != set(x.columns):
             raise IctalError(
-                f"This model and this version of Ictal disagree on the columns {listed(set(self.names) ^ set(x.columns))}. "
+                f"This model and this Ictal disagree on the columns {listed(set(self.names) ^ set(x.columns))}. "
                 "Run the study again."
             )
         if self.names and self.names != tuple(x.columns):
@@ -136,4 +136,8 @@ def where(samples: Samples, rows: Any, cohort: Cohort) -> str:
     if info["recording"].isna().all():
         return f"{counted(len(info), 'row')} ({listed(np.asarray(cohort.lines)[info['row']])})"
     files = listed(info["recording"].unique())
-    return f"{counted(len(info), 'window')} of {files}" if info["start"].notna().any() else f"{counted(len(info), 'file')} ({files})"
+    return (
+        f"{counted(len(info), 'window')} of {files}"
+        if info["start"].notna().any()
+        else f"{counted(len(info), 'file')} ({files})"
+    )

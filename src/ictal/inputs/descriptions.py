@@ -77,7 +77,9 @@ class Descriptions(Input):
         )
 
 
-def cleaned_notes(path: str, patient: str | None, column: str, cleaner: Cleaner) -> tuple[dict[str, str], list[Finding]]:
+def cleaned_notes(
+    path: str, patient: str | None, column: str, cleaner: Cleaner
+) -> tuple[dict[str, str], list[Finding]]:
     """Each patient's notes, a cleaned sentence to a line, without the sentences that localise."""
     conclusion = load_language(cleaner.language).give_aways
     notes, removed = {}, 0

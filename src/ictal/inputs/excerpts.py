@@ -13,13 +13,13 @@ from ictal.eeg.cleanest import RULES, Excerpt, cleanest
 from ictal.errors import IctalError, counted, listed
 from ictal.evaluation.samples import Samples
 from ictal.findings import Finding
-from ictal.parallel import parallel_map
-from ictal.runs.cache import Cache, code_version, digest
 from ictal.inputs.base import recordings_of
 from ictal.inputs.columns import ANY_STATE
 from ictal.inputs.faults import recording_verdict, window_verdicts
 from ictal.inputs.patients import patients_from_paths, people, per_patient, with_states
 from ictal.inputs.windows import WindowFeatures
+from ictal.parallel import parallel_map
+from ictal.runs.cache import Cache, code_version, digest
 from ictal.settings.reading import ReadingSettings
 
 _POWERS = ("abs_pow_freq_bands", "total_power", "hjorth_activity")
@@ -69,7 +69,9 @@ class PatientFeatures(WindowFeatures):
         ]
         table = pd.DataFrame(np.stack(summaries), columns=summaries[0].index)
         table[files["fault"] != ""] = np.nan
-        parts = [table[states[rows] == s].groupby(who[states[rows] == s]).mean().add_prefix(f"{s}__") for s in self.states]
+        parts = [
+            table[states[rows] == s].groupby(who[states[rows] == s]).mean().add_prefix(f"{s}__") for s in self.states
+        ]
         x = pd.concat(parts, axis=1).reindex(np.unique(who)).reset_index(drop=True)
         # An empty text is the least: one sound recording clears a fault, and one dead channel is enough to name.
         info = files.groupby(who).agg({"row": "first", "used": tuple, "fault": "min", "dead": "max"})

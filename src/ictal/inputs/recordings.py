@@ -58,7 +58,9 @@ class RecordingSummary(WindowFeatures, RecordingInput):
         starts = self.starts(recording)
         windows, faults = self.measured((recording, starts), cache)
         sound = window_verdicts(faults)["fault"].eq("").to_numpy(bool)
-        minutes = [rows for rows in pd.Series(starts).groupby(starts // 60).indices.values() if sound[rows].mean() > 0.5]
+        minutes = [
+            rows for rows in pd.Series(starts).groupby(starts // 60).indices.values() if sound[rows].mean() > 0.5
+        ]
         x = np.array([_summarised(windows.iloc[rows], sound[rows]) for rows in minutes]).reshape(-1, windows.shape[1])
         spans = np.array([starts[rows[[0, -1]]] for rows in minutes]).reshape(-1, 2) + np.array([0, self.window_s])
         return pd.DataFrame(x, columns=windows.columns), spans

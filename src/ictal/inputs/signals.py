@@ -72,7 +72,9 @@ class PreparedSignals(RecordingInput):
             if rows.any()
         )
         samples = self.per_recording(pd.DataFrame({"signal": signals}), faults, cohort).noting(*findings)
-        return samples.with_info(fault=samples.info["fault"].mask(samples.judged & (seconds == 0), "samples are missing"))
+        return samples.with_info(
+            fault=samples.info["fault"].mask(samples.judged & (seconds == 0), "samples are missing")
+        )
 
     def minutes(self, recording: eeg.Recording, cache: Cache | None) -> tuple[pd.DataFrame, np.ndarray]:
         assert cache is not None
@@ -109,7 +111,10 @@ class PreparedSignals(RecordingInput):
         starts = eeg.window_starts(recording, window_s)
         faults = cache.table(key, partial(measure_faults, recording, self.preparation, starts, window_s))
         void = united(starts[window_verdicts(faults)["fault"] != "", None] + np.array([0, window_s]))
-        path, channels = cache.file("signals", f"{key}.int16", partial(self._write, recording, void)), self.preparation.channels
+        path, channels = (
+            cache.file("signals", f"{key}.int16", partial(self._write, recording, void)),
+            self.preparation.channels,
+        )
         stretches, clipped = _survey(path, len(channels), [count for _, count in self._spans(recording)])
         return Signal(path, channels, self.preparation.sfreq, stretches), clipped, faults
 

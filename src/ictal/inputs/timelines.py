@@ -51,7 +51,13 @@ class PooledWindows(WindowFeatures):
 
     @classmethod
     def at_rate(
-        cls, cohort: Cohort, signal: SignalSettings, wanted: FeatureSettings, sfreq: float, causal: bool = False, **fields: Any
+        cls,
+        cohort: Cohort,
+        signal: SignalSettings,
+        wanted: FeatureSettings,
+        sfreq: float,
+        causal: bool = False,
+        **fields: Any,
     ) -> tuple[Self, list[Finding]]:
         """The input for a cohort, at ``sfreq`` or the cohort's own rate if that is lower."""
         own = eeg.harmonise(recordings_of(cohort), signal)[0]

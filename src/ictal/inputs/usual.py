@@ -41,12 +41,17 @@ class Ranges(Part):
     def oddest(self, x: pd.DataFrame) -> list[str]:
         excess = self._excess(x)
         columns = np.abs(excess).argmax(axis=1)
-        return [f"{in_words(self.names[c])} is far too {'high' if own[c] > 0 else 'low'}" for own, c in zip(excess, columns, strict=True)]
+        return [
+            f"{in_words(self.names[c])} is far too {'high' if own[c] > 0 else 'low'}"
+            for own, c in zip(excess, columns, strict=True)
+        ]
 
     def _excess(self, x: pd.DataFrame) -> np.ndarray:
         values = x[list(self.names)].to_numpy(np.float32)
         with np.errstate(all="ignore"):
-            excess = (values - values.clip(self.low, self.high)) / np.where(self.high > self.low, self.high - self.low, np.inf)
+            excess = (values - values.clip(self.low, self.high)) / np.where(
+                self.high > self.low, self.high - self.low, np.inf
+            )
         return np.nan_to_num(excess, posinf=1e9, neginf=-1e9)
 
 
@@ -76,7 +81,9 @@ class Spread(Part):
     def oddest(self, traits: pd.DataFrame) -> list[str]:
         scores = (traits.to_numpy() - self.centre) / self.scale
         columns = np.abs(scores).argmax(axis=1)
-        return [f"{'more' if own[c] > 0 else 'less'} {traits.columns[c]}" for own, c in zip(scores, columns, strict=True)]
+        return [
+            f"{'more' if own[c] > 0 else 'less'} {traits.columns[c]}" for own, c in zip(scores, columns, strict=True)
+        ]
 
 
 class Usual(Part):
@@ -140,12 +147,16 @@ class Usual(Part):
         return flaws
 
 
-def _bounds(learn: Callable[[pd.DataFrame], Ranges | Spread], table: pd.DataFrame, units: np.ndarray) -> Ranges | Spread | None:
+def _bounds(
+    learn: Callable[[pd.DataFrame], Ranges | Spread], table: pd.DataFrame, units: np.ndarray
+) -> Ranges | Spread | None:
     """Samples lie closer to what they helped to find, so the limit comes from held-out patients."""
     folds = pd.factorize(units)[0] % 5
     if len(table) < FEWEST or not table.shape[1] or folds.max() < 1:
         return None
-    distances = [learn(table[folds != k]).distances(table[folds == k]) for k in np.unique(folds) if (folds != k).sum() > 1]
+    distances = [
+        learn(table[folds != k]).distances(table[folds == k]) for k in np.unique(folds) if (folds != k).sum() > 1
+    ]
     whole = learn(table)
     return whole.but(limit=max(whole.limit, _MARGIN * float(np.quantile(np.concatenate(distances), 0.95))))
 

@@ -68,7 +68,9 @@ class WindowFeatures(EegInput):
     def windows(self, cohort: Cohort) -> pd.DataFrame:
         """Every window's ``row`` and ``start``, before any signal is read."""
         starts = list(map(self.starts, recordings_of(cohort)))
-        return pd.DataFrame({"row": np.repeat(range(len(starts)), list(map(len, starts))), "start": np.concatenate(starts)})
+        return pd.DataFrame(
+            {"row": np.repeat(range(len(starts)), list(map(len, starts))), "start": np.concatenate(starts)}
+        )
 
     def encode(self, cohort: Cohort, cache: Cache | None) -> Samples:
         return self._encoded(cohort, self.windows(cohort), cache)
@@ -84,7 +86,9 @@ class WindowFeatures(EegInput):
         if cache is None:
             return self.table(windows), faults()
         recipe = self.preparation, self.window_s, self.features, self.params, self.pooling
-        key = digest(recording.fingerprint(), starts.tolist(), recipe, code_version("eeg", "features", "inputs/windows.py"))
+        key = digest(
+            recording.fingerprint(), starts.tolist(), recipe, code_version("eeg", "features", "inputs/windows.py")
+        )
         return cache.table(key, partial(self.table, windows)), cache.table(f"{key}-faults", faults)
 
     def table(self, windows: Windows) -> pd.DataFrame:

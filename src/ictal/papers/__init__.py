@@ -8,7 +8,7 @@ from importlib.util import find_spec
 
 from ictal.analyses.results import Analyser
 from ictal.errors import IctalError
-from ictal.study.material import Plan
+from ictal.studies.material import Plan
 
 
 def preset(task: str, plan: Plan) -> Analyser:

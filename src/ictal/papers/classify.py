@@ -34,8 +34,8 @@ from ictal.settings.features import FeatureSettings
 from ictal.settings.models import TuningSettings
 from ictal.settings.papers import ClassifyPresetSettings
 from ictal.settings.signals import SignalSettings
-from ictal.study.material import Plan, check_class_count
-from ictal.study.study import Study
+from ictal.studies.material import Plan, check_class_count
+from ictal.studies.study import Study
 
 COMPARED = ("tabpfn", "xgboost", "random_forest", "gradient_boosting", "adaboost")  # the first is tested against each
 FOLDS, TRIALS, WINDOW_S = 10, 3, 1.0
@@ -137,7 +137,9 @@ def wilcoxon_tests(results: list[Predictions]) -> dict[str, float]:
         return np.array([macro_f1(held.y[rows], np.eye(len(held.classes))[held.predicted[rows]]) for rows in folds])
 
     leads = {other.model: np.round(by_fold(results[0]) - by_fold(other), 12) for other in results[1:]}
-    return {name: float(wilcoxon(lead, alternative="greater").pvalue) if lead.any() else 1.0 for name, lead in leads.items()}
+    return {
+        name: float(wilcoxon(lead, alternative="greater").pvalue) if lead.any() else 1.0 for name, lead in leads.items()
+    }
 
 
 def _compare(
@@ -148,13 +150,19 @@ def _compare(
     samples = study.label(raw.samples(study.cohort)) if raw else study.samples
     split, limits, tuning = _split(samples, study), settings.of(ClassifyPresetSettings), settings.of(TuningSettings)
     results = [_most_probable(cross_validate(learner, samples, split).labelled()) for learner in learners]
-    averages = [precision_recall_fscore_support(h.y, h.predicted, average="macro", zero_division=0)[:3] for h in results]
-    votes = Counter((h.model, name.rpartition("__")[2], str(v)) for h in results for c in h.chosen for name, v in c.items())
+    averages = [
+        precision_recall_fscore_support(h.y, h.predicted, average="macro", zero_division=0)[:3] for h in results
+    ]
+    votes = Counter(
+        (h.model, name.rpartition("__")[2], str(v)) for h in results for c in h.chosen for name, v in c.items()
+    )
     return ModelComparison(
         wilcoxon=[{"model": results[0].model, "over": name, "p": p} for name, p in wilcoxon_tests(results).items()],
         models=pd.DataFrame(averages, columns=["precision", "recall", "f1"]).assign(model=[h.model for h in results]),
         roc={held.model: Curves.of(held).roc for held in results},
-        chosen=pd.DataFrame([(*key, n) for key, n in votes.most_common()], columns=["model", "setting", "value", "folds"]),
+        chosen=pd.DataFrame(
+            [(*key, n) for key, n in votes.most_common()], columns=["model", "setting", "value", "folds"]
+        ),
         given=raw.describe() if raw else None,
         protocol=split.description,
         search={"rows": limits.paper_search_rows, "columns": limits.paper_search_columns, **tuning.model_dump()},
@@ -179,7 +187,9 @@ def _split(samples: Samples, study: Study) -> Split:
     folds = grouped_folds(samples.y[rows], samples.units[rows], FOLDS, seed)
     if len(folds) < 2:
         raise IctalError("The paper's protocol needs two or more patients outside the test set. Leave out --preset.")
-    return Split("paper", tuple(fold.among(rows) for fold in folds), f"{len(folds)}-fold cross-validation grouped by patient")
+    return Split(
+        "paper", tuple(fold.among(rows) for fold in folds), f"{len(folds)}-fold cross-validation grouped by patient"
+    )
 
 
 def _most_probable(held: Predictions) -> Predictions:

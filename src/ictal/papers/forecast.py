@@ -34,8 +34,8 @@ from ictal.settings.papers import ForecastPresetSettings
 from ictal.settings.signals import SignalSettings
 from ictal.settings.study import StudySettings
 from ictal.settings.tasks import ForecastSettings
-from ictal.study.material import Plan
-from ictal.study.study import Study
+from ictal.studies.material import Plan
+from ictal.studies.study import Study
 from ictal.tasks.preictal import INTERICTAL, PREICTAL, coming_onset, is_interictal, is_near, leading_onsets
 from ictal.tasks.timelines import labelled_windows
 
@@ -49,7 +49,7 @@ _METRICS = ("Accuracy", "Sensitivity", "Specificity")
 
 @dataclass(frozen=True)
 class TwoProtocols(Analysis):
-    """In percent. ``paper`` has the tuned model by split and patient; ``means`` and ``deviations`` are over patients."""
+    """In percent. ``paper`` has the tuned model by split and patient; the rest is over patients."""
 
     name = "paper_forecast"
     published = ("paper",)
@@ -99,7 +99,10 @@ def _two_protocols(input: WindowFeatures, cohort: Cohort, windows: pd.DataFrame,
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # when every patient scores the same
         p = ttest_ind(*tuned.values()).pvalue  # Student's unpaired, two-tailed test, as in the paper
     return TwoProtocols(
-        paper={"t_test": dict(zip(_METRICS, p, strict=True)), **{s: table.to_dict("index") for s, table in tuned.items()}},
+        paper={
+            "t_test": dict(zip(_METRICS, p, strict=True)),
+            **{s: table.to_dict("index") for s, table in tuned.items()},
+        },
         tuned=TUNED,
         means={name: {split: tables[name, split].mean() for split in tuned} for name in (*CLASSIFIERS, TUNED)},
         deviations={split: table.std() for split, table in tuned.items()},
@@ -121,7 +124,11 @@ def _input(cohort: Cohort, settings: SignalSettings) -> WindowFeatures:
 
 
 def _classes(
-    windows: np.ndarray, line: Timeline, settings: ForecastSettings, preset: ForecastPresetSettings, rng: np.random.Generator
+    windows: np.ndarray,
+    line: Timeline,
+    settings: ForecastSettings,
+    preset: ForecastPresetSettings,
+    rng: np.random.Generator,
 ) -> pd.DataFrame:
     """One patient's ``label`` and ``onset`` by window. A patient who lacks either class gets neither."""
     class_s = 60 * settings.occurrence_min

@@ -28,8 +28,8 @@ from ictal.settings.models import BagSettings, Word2VecSettings
 from ictal.settings.papers import LocalizePresetSettings
 from ictal.settings.reading import ReadingSettings
 from ictal.settings.tasks import TextSettings
-from ictal.study.material import Plan
-from ictal.study.study import Study
+from ictal.studies.material import Plan
+from ictal.studies.study import Study
 from ictal.text.bag import BagOfNgrams
 from ictal.text.cleaning import Cleaner
 from ictal.text.embedding import WordVectors
@@ -45,7 +45,7 @@ Matrices = dict[str, list[np.ndarray]]
 
 @dataclass(frozen=True)
 class TwelveModels(Analysis):
-    """``f1`` is by model, seed and fold. ``deviations`` are over seeds. Without them, too few descriptions were left."""
+    """``f1`` is by model, seed and fold. ``deviations`` are over seeds. Both are empty if too few texts were left."""
 
     name = "paper_localize"
     folds: int
@@ -82,9 +82,11 @@ def _twelve_models(study: Study) -> TwelveModels:
     preset, word2vec = settings.of(LocalizePresetSettings), settings.of(Word2VecSettings)
     cleaner = cleaner_for(study.input.cleaner.language, "paper", settings.of(TextSettings))
     kept, findings = _eligible(study.cohort, typed, cleaner, preset.paper_min_words)
-    held, rows, notes = _held_out(study.cohort, word2vec.seed), samples.info["row"].to_numpy(), {}
+    held, rows, notes = _held_out(study.cohort, word2vec.seed), samples.info["row"].to_numpy(), dict[str, str]()
     if word2vec.notes:
-        notes, removed = cleaned_notes(word2vec.notes, settings.of(ReadingSettings).patient, study.input.column, cleaner)
+        notes, removed = cleaned_notes(
+            word2vec.notes, settings.of(ReadingSettings).patient, study.input.column, cleaner
+        )
         findings += removed
     learning, unseen = np.flatnonzero((kept & ~held)[rows]), np.flatnonzero((kept & held)[rows])
     counts = np.bincount(samples.y[learning], minlength=len(samples.classes))
@@ -92,10 +94,17 @@ def _twelve_models(study: Study) -> TwelveModels:
         return TwelveModels(preset.paper_folds, counts, findings=findings)
     # As in the paper, one representation serves every question, and has seen all but the held-out patients.
     texts = np.array([cleaner.clean(text) for text in typed], dtype=object)
-    matrices, vectors = represent(texts[kept & ~held], texts[rows], list(notes.values()), settings.of(BagSettings), word2vec)
+    matrices, vectors = represent(
+        texts[kept & ~held], texts[rows], list(notes.values()), settings.of(BagSettings), word2vec
+    )
     shuffled = partial(_shuffled_folds, preset.paper_folds, word2vec.seed)
-    folds = [fold.among(learning) for repeat in range(preset.paper_seeds) for fold in shuffled(samples.y[learning], repeat)]
-    splits = [Split("paper", tuple(folds)), *([Split("paper_holdout", (Fold(learning, unseen),))] if len(unseen) else [])]
+    folds = [
+        fold.among(learning) for repeat in range(preset.paper_seeds) for fold in shuffled(samples.y[learning], repeat)
+    ]
+    splits = [
+        Split("paper", tuple(folds)),
+        *([Split("paper_holdout", (Fold(learning, unseen),))] if len(unseen) else []),
+    ]
     work = partial(_tuned, matrices, samples.y, shuffled)
     predictions = [one for split in splits for one in run_folds("twelve models", work, samples, split, processes=True)]
     by_fold = [(one, _by_fold(one)) for one in predictions if one.split == "paper"]
@@ -112,7 +121,9 @@ def _twelve_models(study: Study) -> TwelveModels:
         confusion={one.split: Curves.of(one).confusion for one in predictions if one.model == best},
         embedding=_checks(shareable) if study.first else {},
         predictions=predictions,
-        scores=[as_score(one, "sample", f"{m}_median", medians[one.model][m].mean()) for one, _ in by_fold for m in METRICS],
+        scores=[
+            as_score(one, "sample", f"{m}_median", medians[one.model][m].mean()) for one, _ in by_fold for m in METRICS
+        ],
         findings=findings if study.first else [],
     )
 

@@ -29,12 +29,19 @@ from ictal.models.scaling import RobustScale
 from ictal.nodes import Transformer
 from ictal.settings.features import FeatureSettings
 from ictal.settings.signals import SignalSettings
-from ictal.study.material import Plan
-from ictal.study.study import Study
+from ictal.studies.material import Plan
+from ictal.studies.study import Study
 
 ARCHITECTURES = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
 SETS, SPLITS, TEST_SHARE, SELECTED_BELOW = (1, 2, 3), 20, 0.15, 0.05
-_SIGNAL = {"montage": "average", "sfreq": 256.0, "highpass_hz": 0.5, "lowpass_hz": 45.0, "notch_hz": (50.0,), "butterworth_order": 7}
+_SIGNAL = {
+    "montage": "average",
+    "sfreq": 256.0,
+    "highpass_hz": 0.5,
+    "lowpass_hz": 45.0,
+    "notch_hz": (50.0,),
+    "butterworth_order": 7,
+}
 # The paper's Table 1. Architectures I to III take one, two and three of the first row's layers, and so on.
 _LAYERS = {
     (1, "A"): ((45, 45, 45), (40, 40, 40), (35, 35, 35)),
@@ -146,20 +153,33 @@ def _many_networks(study: Study) -> ManyNetworks:
         asdict(shape)
         | {"P": performance[k].mean(), "P_sd": performance[k].std(ddof=1), "mse": mse[k]}
         | {"confusion": np.array([[specific, 1 - specific], [1 - sensitive, sensitive]])}
-        | {"recall_sd": recalls[:, k].std(axis=1, ddof=1), "p_wilcoxon": None if k == best else _wilcoxon(*performance[[best, k]])}
+        | {
+            "recall_sd": recalls[:, k].std(axis=1, ddof=1),
+            "p_wilcoxon": None if k == best else _wilcoxon(*performance[[best, k]]),
+        }
         for k, (shape, specific, sensitive) in enumerate(zip(SHAPES, *recalls.mean(axis=2), strict=True))
     ]
     groups = []
     for by in ("input_set", "topology"):
         of = np.array([getattr(shape, by) for shape in SHAPES])
         for pair in combinations(np.unique(of), 2):
-            means, errors = [performance[of == one].mean(axis=0) for one in pair], [mse[of == one].mean() for one in pair]
+            means, errors = (
+                [performance[of == one].mean(axis=0) for one in pair],
+                [mse[of == one].mean() for one in pair],
+            )
             groups.append({"by": by, "pair": pair, "P": np.mean(means, axis=1), "mse": errors, "p": _wilcoxon(*means)})
     steps = [("inputs", InputSet()), ("scale", RobustScale()), ("model", Mlp(random_state=seed))]
-    nested = Learner("paper_nested", Chain(steps), _choose_network, inner_folds=study.learner.inner_folds, seed=seed, processes=True)
+    nested = Learner(
+        "paper_nested", Chain(steps), _choose_network, inner_folds=study.learner.inner_folds, seed=seed, processes=True
+    )
     odds = odds_ratios(known.x[input_columns(known.x, known.y, 2)], known.y).reset_index(names="predictor")
     return ManyNetworks(
-        {"selected": input_columns(known.x, known.y, 3), "best": SHAPES[best], "networks": networks, "odds_ratios": odds},
+        {
+            "selected": input_columns(known.x, known.y, 3),
+            "best": SHAPES[best],
+            "networks": networks,
+            "odds_ratios": odds,
+        },
         groups,
         np.bincount(y[0]),
         preparation,
@@ -180,10 +200,14 @@ def _paper_samples(study: Study) -> tuple[Samples, str | None]:
         states=own.states,
         excerpt_s=own.excerpt_s,
     )
-    return replace(study.samples, x=study.label(made.samples(study.cohort, study.material.cache)).x), made.preparation.describe()
+    return replace(
+        study.samples, x=study.label(made.samples(study.cohort, study.material.cache)).x
+    ), made.preparation.describe()
 
 
-def _trained(inputs: dict[int, np.ndarray], y: np.ndarray, groups: np.ndarray, seed: int, fold: Fold) -> dict[str, FoldAnswer]:
+def _trained(
+    inputs: dict[int, np.ndarray], y: np.ndarray, groups: np.ndarray, seed: int, fold: Fold
+) -> dict[str, FoldAnswer]:
     scaled = {s: RobustScale().fit(x[fold.train]).transform(x).astype(float) for s, x in inputs.items()}
     codes, answers = pd.factorize(groups[fold.train], sort=True)[0], {}
     for shape in SHAPES:

@@ -15,8 +15,8 @@ from ictal.models import find_model
 from ictal.settings.models import NetworkSettings
 from ictal.settings.signals import SignalSettings
 from ictal.settings.study import StudySettings
-from ictal.study.material import Plan
-from ictal.study.study import Study
+from ictal.studies.material import Plan
+from ictal.studies.study import Study
 
 CHANNELS = (
     *("A1", "A2", "C3", "C4", "Cz", "F3", "F4", "F7", "F8", "Fp1", "Fp2"),

@@ -6,7 +6,7 @@ from ictal.errors import counted, listed
 from ictal.findings import Finding
 from ictal.inputs.usual import POOR, UNLIKE
 from ictal.report.numbers import with_interval
-from ictal.study.model import Card, SavedModel
+from ictal.studies.model import Card, SavedModel
 
 # The study's serious findings that bear on every later answer: in a few words, and in full.
 _CAUTIONS = {
@@ -51,5 +51,7 @@ def mark_findings(answers: pd.DataFrame) -> list[Finding]:
             which = listed(marked["path"].unique()) if "path" in marked else f"row {listed(marked['row'])}"
             count = f"{len(marked):,} of {counted(len(answers), 'window' if 'start' in marked else 'answer')}"
             reasons = "; ".join(marked["reason"].value_counts().index[:3])
-            findings.append(Finding(code, f"{said}: {count} ({which}). Why: {reasons}.", 4 * len(marked) > len(answers)))
+            findings.append(
+                Finding(code, f"{said}: {count} ({which}). Why: {reasons}.", 4 * len(marked) > len(answers))
+            )
     return findings

@@ -113,7 +113,9 @@ def rule(label: str = "", *, x: float | None = None, y: float | None = None, axe
 def spans(stretches: Any, label: str, color: Color = "muted", least: float = 0, *, axes: Any) -> None:
     """Shaded stretches of the x axis, each at ``least`` so wide."""
     if ranges := [(start, max(end - start, least)) for start, end in stretches]:
-        axes.broken_barh(ranges, (0, 1), transform=axes.get_xaxis_transform(), alpha=0.3, linewidth=0.8, **_named(label, color))
+        axes.broken_barh(
+            ranges, (0, 1), transform=axes.get_xaxis_transform(), alpha=0.3, linewidth=0.8, **_named(label, color)
+        )
 
 
 def bars(names: Any, series: dict[str, Any], colors: Sequence[Color] = (), layout: str = "rows", *, axes: Any) -> None:
@@ -145,9 +147,19 @@ def intervals(names: Any, scores: Any, colors: Sequence[Color], key: str = "valu
 def boxes(groups: dict[str, Any], *, axes: Any) -> None:
     """For each named group, a box plot of each of its lists of values."""
     for index, lists in enumerate(groups.values()):
-        places, colors = index + np.linspace(-0.5, 0.5, len(lists) + 2)[1:-1], {"facecolor": _color(index), "alpha": 0.55}
+        places, colors = (
+            index + np.linspace(-0.5, 0.5, len(lists) + 2)[1:-1],
+            {"facecolor": _color(index), "alpha": 0.55},
+        )
         values = [part[np.isfinite(part)] for part in map(_numbers, lists)]
-        axes.boxplot(values, positions=places, widths=0.7 / (len(lists) + 1), patch_artist=True, boxprops=colors, medianprops={"color": _INK})
+        axes.boxplot(
+            values,
+            positions=places,
+            widths=0.7 / (len(lists) + 1),
+            patch_artist=True,
+            boxprops=colors,
+            medianprops={"color": _INK},
+        )
     _name_columns(axes, list(groups))
 
 

@@ -72,11 +72,14 @@ class Report:
 
 
 def compose(results: dict[str, Any]) -> Report:
-    pages, writers = _environment(), {}
+    pages = _environment()
+    writers: dict[str, Writer] = {}
     with charts.style():
         for analysis in results["analyses"]:
             writer = writers.setdefault(analysis["target"], Writer(results, analysis))
-            names = {name: getattr(writer, name) for name in ("score", "verdict", "figure", "caution", "section", "method")}
+            names = {
+                name: getattr(writer, name) for name in ("score", "verdict", "figure", "caution", "section", "method")
+            }
             # An analysis without a template is in results.json alone.
             template = pages.select_template([f"sections/{analysis['name']}.html", pages.from_string("")])
             template.render(a=analysis, o=writer.overview, results=results, first=len(writers) == 1, **names)
@@ -91,14 +94,22 @@ def compose(results: dict[str, Any]) -> Report:
     lines = [f"{one['label']}: {one['value']}" + (f" ({one['note']})" if one["note"] else "") for one in figures]
     lines += [f"For “{target}”: {writer.title.lower()}. {writer.sentence}" for target, writer in others]
     html = pages.get_template("report.html").render(
-        results=results, first=first, others=others, figures=figures, findings=findings, sections=sections, methods=methods
+        results=results,
+        first=first,
+        others=others,
+        figures=figures,
+        findings=findings,
+        sections=sections,
+        methods=methods,
     )
     content = {"verdict": {"title": first.title, "sentences": [first.sentence, *lines]}, "methods": methods}
     return Report(html, content, findings, {target: writer.cautions for target, writer in writers.items()})
 
 
 def _environment() -> Environment:
-    pages = Environment(loader=PackageLoader("ictal.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    pages = Environment(
+        loader=PackageLoader("ictal.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
     pages.filters |= {"prose": _prose, "counted": counted, "listed": listed, "in_words": in_words, "g": "{:g}".format}
     pages.filters |= {name: getattr(numbers, name) for name in ("number", "percent", "with_interval", "p_value")}
     pages.globals |= charts.MARKS | {"image": charts.image, "zip": zip}

@@ -66,7 +66,9 @@ class _Node:
         return self.values
 
 
-def migrated(saved: dict[str, Any], files: dict[str, bytes], results: dict[str, Any]) -> tuple[Any, dict[str, np.ndarray]]:
+def migrated(
+    saved: dict[str, Any], files: dict[str, bytes], results: dict[str, Any]
+) -> tuple[Any, dict[str, np.ndarray]]:
     """The tree and arrays of format 2, from a ``model.json``, the ``files`` beside it and the run's ``results``."""
     settings, extra, input = saved["settings"], saved["extra"], dict(saved["input"])
     task, targets = settings["task"], []
@@ -84,7 +86,9 @@ def migrated(saved: dict[str, Any], files: dict[str, bytes], results: dict[str, 
         targets.append(_Node("target", {"name": name, "fitted": fitted, "card": card, "reasons": reasons.get(task)}))
     model = {
         "name": saved["name"],
-        "reading": {name: settings[name] for name in ("patient", "seizure_words") if settings.get(name, "none") != "none"},
+        "reading": {
+            name: settings[name] for name in ("patient", "seizure_words") if settings.get(name, "none") != "none"
+        },
         "input": _Node(input.pop("name"), input),
         "usual": _usual(extra),
         "targets": targets,
@@ -111,26 +115,42 @@ def predictions_are_whole(path: Path, results: dict[str, Any]) -> bool:
     return True
 
 
-def _decision(task: str, learned: dict[str, float], settings: dict[str, Any], input: dict[str, Any], extra: dict[str, Any]) -> _Node:
-    tuned, smoothing_s = {"threshold": learned.get("threshold"), "is_tuned": bool(learned.get("tuned"))}, settings.get("smoothing_s")
+def _decision(
+    task: str, learned: dict[str, float], settings: dict[str, Any], input: dict[str, Any], extra: dict[str, Any]
+) -> _Node:
+    tuned, smoothing_s = (
+        {"threshold": learned.get("threshold"), "is_tuned": bool(learned.get("tuned"))},
+        settings.get("smoothing_s"),
+    )
     match task:
         case "screen":
-            return _Node("triage", {"sensitivity": settings["wanted_sensitivity"], "skip_below": extra.get("triage_threshold")})
+            return _Node(
+                "triage", {"sensitivity": settings["wanted_sensitivity"], "skip_below": extra.get("triage_threshold")}
+            )
         case "detect":
             smoothing_s = max(15, 3 * input["window_s"]) if smoothing_s is None else smoothing_s
             return _Node("events", tuned | {"window_s": input["window_s"], "smoothing_s": smoothing_s, "merge_s": 15})
         case "forecast":
-            times = {f"{name}_s": 60 * settings.get(f"{name}_min", settings["occurrence_min"]) for name in ("horizon", "occurrence", "refractory")}
-            times |= {"stride_s": max(input["step_s"], input["window_s"]), "smoothing_s": 300 if smoothing_s is None else smoothing_s}
+            times = {
+                f"{name}_s": 60 * settings.get(f"{name}_min", settings["occurrence_min"])
+                for name in ("horizon", "occurrence", "refractory")
+            }
+            times |= {
+                "stride_s": max(input["step_s"], input["window_s"]),
+                "smoothing_s": 300 if smoothing_s is None else smoothing_s,
+            }
             return _Node("alarms", tuned | times | {"most_false_per_hour": settings["false_alarms_per_hour"]})
         case "localize" if learned:
             shares = [learned[f"patient_share_{index}"] for index in range(len(learned) - 2)]
-            return _Node("per_patient", {"slope": learned["patient_slope"], "overlap": learned["patient_overlap"], "shares": shares})
+            return _Node(
+                "per_patient",
+                {"slope": learned["patient_slope"], "overlap": learned["patient_overlap"], "shares": shares},
+            )
     return _Node("class", {})
 
 
 def _card(target: str, results: dict[str, Any]) -> _Node:
-    """Only the first target's verdict was a value. The others' stood in a title, and their confounds were never serious."""
+    """Only the first target's verdict was a value. The others' stood in a ."""
     headline, report = results["headline"], results["report"]
     wanted = {key: headline[key] for key in ("model", "split", "level", "metric")} | {"target": target}
     score = next(score for score in results["scores"] if wanted.items() <= score.items())
@@ -143,7 +163,12 @@ def _card(target: str, results: dict[str, Any]) -> _Node:
         if found and (finding["serious"] or float(found[1]) >= min(score["value"] - 0.05, score["low"] or 1)):
             confounds.append(finding["message"])
     codes = {finding["code"] for finding in results["findings"] if finding["serious"]} - {"confound"}
-    card = {"verdict": "better" if better else "not_shown", "auc": score["value"], "low": score["low"], "high": score["high"]}
+    card = {
+        "verdict": "better" if better else "not_shown",
+        "auc": score["value"],
+        "low": score["low"],
+        "high": score["high"],
+    }
     return _Node("card", card | {"cautions": sorted(codes) + ["confound"] * bool(confounds), "confounds": confounds})
 
 
@@ -151,11 +176,17 @@ def _usual(extra: dict[str, Any]) -> _Node:
     state = {"words": extra.get("known_words")}
     if usual := extra.get("usual"):
         spread = {name: np.array(usual[name]) for name in ("centre", "scale", "precision")} | {"limit": usual["limit"]}
-        state |= {"dead": usual["unused"], "least_s": usual["least_s"], "bounds": usual["limit"] and _Node("spread", spread)}
+        state |= {
+            "dead": usual["unused"],
+            "least_s": usual["least_s"],
+            "bounds": usual["limit"] and _Node("spread", spread),
+        }
     if typical := extra.get("typical"):  # five standard deviations from the median, in any column but a category's
         names = [name for name in typical["median"] if "=" not in name]
-        median, spread = (np.array([typical[part][name] for name in names]) for part in ("median", "spread"))
-        state["bounds"] = _Node("ranges", {"names": names, "low": median - 2.5 * spread, "high": median + 2.5 * spread, "limit": 0.5})
+        median, deviation = (np.array([typical[part][name] for name in names]) for part in ("median", "spread"))
+        state["bounds"] = _Node(
+            "ranges", {"names": names, "low": median - 2.5 * deviation, "high": median + 2.5 * deviation, "limit": 0.5}
+        )
     return _Node("usual", state)
 
 

@@ -34,7 +34,9 @@ def read_tree(run: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     check_format(description, run)
     if description.pop("checksum", None) != _checksum(description):
         raise damaged(path)
-    files = {name: intact(path.with_name(name), checksum).read_bytes() for name, checksum in description.pop("files").items()}
+    files = {
+        name: intact(path.with_name(name), checksum).read_bytes() for name, checksum in description.pop("files").items()
+    }
     if description.pop("format") == FORMAT:
         return description, load(files[_ARRAYS])
     from ictal.runs.format1 import migrated

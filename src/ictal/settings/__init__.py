@@ -48,7 +48,7 @@ _PATHS = ("data", "test", "init", "notes", "note_readings", "tabpfn_weights", "a
 
 @dataclass(frozen=True)
 class Settings:
-    """The values that were ``given``. The groups that ``of`` hands out are the ones ``used``: the rest had no effect."""
+    """The values that were ``given``. The groups that ``of`` hands out are ``used``: the rest had no effect."""
 
     given: Mapping[str, Any]
     used: set[type[Group]] = field(default_factory=set, compare=False)

@@ -16,4 +16,6 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_split)]
 class Group(BaseModel):
     """Settings on one topic. Each field's description is its line in the docs."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
+    )

@@ -8,8 +8,8 @@ from typing import Any
 
 from ictal.analyses import Analysis
 from ictal.errors import choose
-from ictal.study.design import Design
-from ictal.study.study import Study
+from ictal.studies.design import Design
+from ictal.studies.study import Study
 
 TASKS = {
     "classify": "ictal.tasks.classify:CLASSIFY",

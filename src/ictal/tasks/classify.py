@@ -10,7 +10,7 @@ from ictal.settings import Settings
 from ictal.settings.features import FeatureSettings
 from ictal.settings.signals import SignalSettings
 from ictal.settings.study import StudySettings
-from ictal.study.design import Planned
+from ictal.studies.design import Planned
 from ictal.tasks import Task
 
 
@@ -19,7 +19,9 @@ def windows_or_rows(cohort: Cohort, settings: Settings) -> Planned:
     if cohort.recordings is None:
         return TableRows.planned(cohort, settings.of(StudySettings).covariates)
     signal, wanted = settings.of(SignalSettings), settings.of(FeatureSettings)
-    return WindowFeatures.planned(cohort, signal, wanted, signal_defaults=average_reference(cohort, signal), pooling="added")
+    return WindowFeatures.planned(
+        cohort, signal, wanted, signal_defaults=average_reference(cohort, signal), pooling="added"
+    )
 
 
 def demo(folder: Path, seed: int, effect: float) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from ictal.settings import Settings
 from ictal.settings.features import FeatureSettings
 from ictal.settings.signals import SignalSettings
 from ictal.settings.tasks import DetectSettings
-from ictal.study.design import Planned
+from ictal.studies.design import Planned
 from ictal.tasks import Task
 from ictal.tasks.timelines import annotated_recordings, labelled_windows, patients_or_time, with_training_windows
 

@@ -11,7 +11,7 @@ from ictal.settings import Settings
 from ictal.settings.features import FeatureSettings
 from ictal.settings.signals import SignalSettings
 from ictal.settings.tasks import ForecastSettings
-from ictal.study.design import Planned
+from ictal.studies.design import Planned
 from ictal.tasks import Task
 from ictal.tasks.preictal import PREICTAL, patients_with_a_clock, preictal_windows
 from ictal.tasks.timelines import patients_or_time

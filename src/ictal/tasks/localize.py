@@ -19,9 +19,9 @@ from ictal.settings import Settings
 from ictal.settings.reading import ReadingSettings
 from ictal.settings.study import StudySettings
 from ictal.settings.tasks import TextSettings
-from ictal.study.design import Planned
-from ictal.study.labels import with_clean_labels
-from ictal.study.reasons import TellingPhrases
+from ictal.studies.design import Planned
+from ictal.studies.labels import with_clean_labels
+from ictal.studies.reasons import TellingPhrases
 from ictal.tasks import Task
 from ictal.text.cleaning import Style
 
@@ -55,7 +55,9 @@ def texts_and_notes(cohort: Cohort, input: Descriptions, settings: Settings, cac
         )
     if "notes" not in settings.given or input.cleaner.style != "lemmas":
         return samples
-    notes, findings = cleaned_notes(settings.given["notes"], settings.of(ReadingSettings).patient, input.column, input.cleaner)
+    notes, findings = cleaned_notes(
+        settings.given["notes"], settings.of(ReadingSettings).patient, input.column, input.cleaner
+    )
     return with_notes(samples, notes).noting(*findings)
 
 

@@ -17,8 +17,8 @@ from ictal.settings.features import FeatureSettings
 from ictal.settings.signals import SignalSettings
 from ictal.settings.study import StudySettings
 from ictal.settings.tasks import ExcerptSettings
-from ictal.study.design import Planned
-from ictal.study.reasons import Drivers
+from ictal.studies.design import Planned
+from ictal.studies.reasons import Drivers
 from ictal.tasks import Task
 from ictal.tasks.outcomes import with_outcomes
 from ictal.tasks.predictors import before_surgery, table_input

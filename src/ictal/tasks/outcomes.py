@@ -14,7 +14,7 @@ from ictal.settings import Settings
 from ictal.settings.reading import ReadingSettings
 from ictal.settings.study import StudySettings
 from ictal.settings.tasks import OutcomeSettings
-from ictal.study.labels import label_column, with_clean_labels
+from ictal.studies.labels import label_column, with_clean_labels
 from ictal.tasks.grades import FREE, NOT_FREE, is_missing, read_outcomes, words
 
 _OUTCOME = re.compile(r"outcome|engel|ilae|seizure ?free|\bn?sf\b|recurr|relaps")

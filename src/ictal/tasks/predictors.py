@@ -10,7 +10,7 @@ from ictal import features
 from ictal.checks.columns import MOST_CODES, copies_label
 from ictal.cohorts import Cohort
 from ictal.cohorts.columns import NO_FEATURES
-from ictal.errors import IctalError, counted, listed
+from ictal.errors import IctalError, listed
 from ictal.findings import Finding
 from ictal.inputs.columns import check_not_mistyped, plan_columns
 from ictal.inputs.patients import OF_RECORDING, people
@@ -91,7 +91,9 @@ def _repeats(values: pd.Series, outcomes: pd.Series) -> bool:
     """Whether a few codes, or merely having a value, tell the outcome of 19 patients in 20."""
     codes = values.astype(str).fillna("") if values.nunique() <= MOST_CODES else values.isna().astype(str)
     known = outcomes.notna()
-    return known.sum() >= 4 * codes.nunique() and copies_label(codes[known], pd.factorize(outcomes[known])[0], errors=0.05)
+    return known.sum() >= 4 * codes.nunique() and copies_label(
+        codes[known], pd.factorize(outcomes[known])[0], errors=0.05
+    )
 
 
 def _is_usable(cohort: Cohort, name: str) -> bool:

@@ -14,8 +14,8 @@ from ictal.settings import Settings
 from ictal.settings.features import FeatureSettings
 from ictal.settings.signals import SignalSettings
 from ictal.settings.tasks import TriageSettings
-from ictal.study.design import Planned
-from ictal.study.reasons import SuspiciousMinutes
+from ictal.studies.design import Planned
+from ictal.studies.reasons import SuspiciousMinutes
 from ictal.tasks import Task
 
 

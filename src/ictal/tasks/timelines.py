@@ -28,7 +28,7 @@ def annotated_recordings(cohort: Cohort, settings: Settings) -> Cohort:
     recordings_of(cohort)
     if general.classes or general.positive or settings.of(ReadingSettings).label not in (None, ("label",)):
         raise IctalError(
-            f"The classes of {general.task} follow from the seizures' times. Leave out --label, --classes and --positive."
+            f"In {general.task}, classes follow from the seizures' times. Leave out --label, --classes and --positive."
         )
     annotated = np.array([own is not None for own in cohort.seizures or ()], dtype=bool)
     if not any(cohort.seizures or ()):
@@ -36,7 +36,8 @@ def annotated_recordings(cohort: Cohort, settings: Settings) -> Cohort:
         raise IctalError(
             f"The recordings of {cohort.source} are {state}. List the seizures in a seizures.csv beside it "
             "(path, onset, duration, in seconds). If the files' own notes mark them, `ictal inspect` shows how each "
-            "was read." + (" For clips with one label each, use `ictal study classify`." if "label" in cohort.table else "")
+            "was read."
+            + (" For clips with one label each, use `ictal study classify`." if "label" in cohort.table else "")
         )
     kept = with_seizures_of(cohort, cohort.take(annotated))
     if not annotated.all():

@@ -22,10 +22,10 @@ from ictal.models import Model
 from ictal.parallel import parallel_map
 from ictal.settings import Settings
 from ictal.settings.study import StudySettings
-from ictal.study.earlier import recognisers, without_seen
-from ictal.study.labels import labelled, only_within
-from ictal.study.material import Material, Plan
-from ictal.study.model import Card, SavedModel, Target
+from ictal.studies.earlier import recognisers, without_seen
+from ictal.studies.labels import labelled, only_within
+from ictal.studies.material import Material, Plan
+from ictal.studies.model import Card, SavedModel, Target
 
 _ENOUGH_POSITIVES = 100  # patients, past which further inner folds add little to a triage threshold but time
 
@@ -136,7 +136,7 @@ class Study:
 
     @cached_property
     def inner(self) -> Predictions | None:
-        """For triage: predictions on inner folds of the first repeat's training folds, whose number is in ``repeat``."""
+        """For triage: inner folds of the first repeat's training folds, whose number is in ``repeat``."""
         samples, triage, split, learner = self.samples, self.learner.decision, self.splits[0], self.learner
         if not (isinstance(triage, Triage) and triage.applies_to(samples.classes)):
             return None
@@ -150,7 +150,10 @@ class Study:
             if outer.repeat or (positives(rows) < triage.patients_needed and split.name != "holdout"):
                 continue
             for inner in grouped_folds(samples.y[rows], samples.units[rows], learner.inner_folds, learner.seed):
-                if found < max(_ENOUGH_POSITIVES, triage.patients_needed) and samples.prevalence(rows[inner.train]).all():
+                if (
+                    found < max(_ENOUGH_POSITIVES, triage.patients_needed)
+                    and samples.prevalence(rows[inner.train]).all()
+                ):
                     folds.append(Fold(rows[inner.train], rows[inner.test], outer.number, inner.number))
                     found += positives(folds[-1].test)
         inner_split = without_seen(Split("inner", tuple(folds)), samples)
@@ -209,7 +212,7 @@ class Study:
             cautions=tuple(dict.fromkeys(finding.code for finding in cautions)),
             confounds=tuple(finding.message for finding in cautions if finding.code == "confound"),
         )
-        reasons = self.plan.design.reasons and self.plan.design.reasons.of(self.training, self.input)
+        reasons = self.plan.design.reasons.of(self.training, self.input) if self.plan.design.reasons else None
         within = only_within(self.cohort, self.target)
         return Target(name=self.target, fitted=self.fitted, card=card, within=within, reasons=reasons)
 

@@ -22,7 +22,7 @@ from ictal.parallel import parallel_map
 from ictal.runs.cache import digest
 from ictal.settings.models import NetworkSettings
 from ictal.settings.signals import SignalSettings
-from ictal.study.model import open_model
+from ictal.studies.model import open_model
 
 
 class EarlierRun:
@@ -128,5 +128,3 @@ def _signal_key(recording: eeg.Recording) -> str | None:
 
 def _hashes(salt: str, keys: Iterable[str]) -> set[str]:
     return {digest(salt, key)[:16] for key in keys}
-
-

@@ -19,16 +19,16 @@ from ictal.runs.cache import Cache
 from ictal.runs.model import read_tree
 from ictal.runs.tree import from_tree
 from ictal.settings.reading import ReadingSettings
-from ictal.study.reasons import Reasons
+from ictal.studies.reasons import Reasons
 
 KINDS = {
-    "model": "ictal.study.model:SavedModel",
-    "target": "ictal.study.model:Target",
-    "card": "ictal.study.model:Card",
+    "model": "ictal.studies.model:SavedModel",
+    "target": "ictal.studies.model:Target",
+    "card": "ictal.studies.model:Card",
     "fitted": "ictal.evaluation.fitting:Fitted",
-    "minutes": "ictal.study.reasons:SuspiciousMinutes",
-    "drivers": "ictal.study.reasons:Drivers",
-    "telling_phrases": "ictal.study.reasons:TellingPhrases",
+    "minutes": "ictal.studies.reasons:SuspiciousMinutes",
+    "drivers": "ictal.studies.reasons:Drivers",
+    "telling_phrases": "ictal.studies.reasons:TellingPhrases",
     **INPUTS,
     **DECISIONS,
     **ESTIMATORS,
@@ -97,7 +97,7 @@ class SavedModel(Part):
         for target in self.targets:
             fitted = target.fitted
             p = fitted.risks(samples, np.arange(len(samples)))
-            answers = fitted.decision.answers(p, fitted.cutoffs, fitted.classes, samples.info)
+            answers = fitted.decision.answers(p, fitted.cutoffs, fitted.classes, fitted.decision.prepared(samples).info)
             if target.reasons:
                 answers = answers.join(target.reasons.given(fitted, self.input, samples, cohort, cache)[samples.judged])
             parts.append(answers.add_prefix(self.prefix(target)))

@@ -47,7 +47,9 @@ class SuspiciousMinutes(Reasons):
         inputs, spans = zip(*parallel_map(partial(input.minutes, cache=cache), recordings_of(cohort)), strict=True)
         rows, risk = np.repeat(np.arange(len(spans)), list(map(len, spans))), np.empty(0)
         if len(rows):
-            minutes = input.completed(Samples(pd.concat(inputs, ignore_index=True), pd.DataFrame({"row": rows})), cohort)
+            minutes = input.completed(
+                Samples(pd.concat(inputs, ignore_index=True), pd.DataFrame({"row": rows})), cohort
+            )
             risk = fitted.probabilities(minutes.x)[:, 1]
         return table.assign(suspicious_minutes=[_highest(risk[rows == row], own) for row, own in enumerate(spans)])
 

@@ -13,8 +13,8 @@ from ictal.inputs.base import Input
 from ictal.runs.cache import Cache
 from ictal.settings import Settings
 from ictal.settings.study import StudySettings
-from ictal.study.labels import with_clean_labels
-from ictal.study.reasons import Reasons
+from ictal.studies.labels import with_clean_labels
+from ictal.studies.reasons import Reasons
 
 Planned = tuple[Input, list[Finding]]
 

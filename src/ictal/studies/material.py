@@ -20,10 +20,10 @@ from ictal.settings import Settings
 from ictal.settings.models import NetworkSettings
 from ictal.settings.reading import ReadingSettings
 from ictal.settings.study import StudySettings
-from ictal.study.design import Design
-from ictal.study.earlier import EarlierRun
-from ictal.study.labels import require_patients
-from ictal.study.sources import read_cohorts
+from ictal.studies.design import Design
+from ictal.studies.earlier import EarlierRun
+from ictal.studies.labels import require_patients
+from ictal.studies.sources import read_cohorts
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,9 @@ def plan_study(design: Design, settings: Settings, sources: Mapping[str, Any], o
         if covariates and kind == "signals":
             raise IctalError("The networks read the EEG alone. Leave out --covariates, or use a model of features.")
         inherited = earlier and kind == "signals"
-        planned, findings = earlier.input_for(cohort) if earlier and inherited else design.inputs[kind](cohort, settings)
+        planned, findings = (
+            earlier.input_for(cohort) if earlier and inherited else design.inputs[kind](cohort, settings)
+        )
         inputs[kind] = planned.but(covariates=covariates | planned.covariates)
         cohort = inputs[kind].usable(cohort.noting(*findings))
     for name, entry in entries.items():
@@ -89,6 +91,7 @@ def gather_material(plan: Plan) -> Material:
     seen = plan.earlier.seen(cohort) if plan.earlier else np.zeros(len(cohort.table), dtype=bool)
     for kind, input in plan.inputs.items():
         made = plan.design.samples(cohort, input, plan.settings, cache)
+        made = plan.design.decision(input, plan.settings).prepared(made)
         samples[kind] = made.with_info(seen=seen[made.info["row"]])
     return Material(audit, cache, samples)
 
@@ -96,11 +99,17 @@ def gather_material(plan: Plan) -> Material:
 def check_class_count(name: str, model: Model, cohort: Cohort) -> None:
     count = max((cohort.table[target].nunique() for target in cohort.targets if target in cohort.table), default=2)
     if count > (model.most_classes or count):
-        raise IctalError(f"The model {name} takes {model.most_classes} classes at most, not {count}. Merge some with --classes.")
+        raise IctalError(
+            f"The model {name} takes {model.most_classes} classes at most, not {count}. Merge some with --classes."
+        )
 
 
-def _line_up(design: Design, asked: tuple[str, ...] | None, settings: Settings, own: Mapping[str, Any]) -> dict[str, Entry]:
-    spelled = (n if n in own else n.strip().lower().replace("-", "_").replace(" ", "_") for n in asked or (design.model,))
+def _line_up(
+    design: Design, asked: tuple[str, ...] | None, settings: Settings, own: Mapping[str, Any]
+) -> dict[str, Entry]:
+    spelled = (
+        n if n in own else n.strip().lower().replace("-", "_").replace(" ", "_") for n in asked or (design.model,)
+    )
     names, entries = list(dict.fromkeys(spelled)), {}
     for name in names:
         if name != "best":
@@ -116,7 +125,9 @@ def _line_up(design: Design, asked: tuple[str, ...] | None, settings: Settings, 
 def _best(entries: list[Entry]) -> Entry:
     models, candidates = [entry.model for entry in entries], tuple(entry.learner for entry in entries)
     if len(models) < 2 or len({model.input for model in models}) > 1:
-        raise IctalError("`best` chooses among two or more models that take the same input: --models best,logistic,svm.")
+        raise IctalError(
+            "`best` chooses among two or more models that take the same input: --models best,logistic,svm."
+        )
     model = replace(
         models[0],
         description=f"whichever of {listed((one.name for one in candidates), 20)} had the best AUC on inner folds",
