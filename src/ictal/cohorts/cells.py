@@ -193,14 +193,20 @@ def is_date(text: str) -> bool:
     return len(text) < 80 and bool(_DATE.search(text))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**17)
 def moment(text: str, day_first: bool) -> pd.Timestamp | None:
     """The date and time in a ``plain`` cell. ``day_first`` counts only where the text leaves it open."""
     if not (is_date(text) or re.fullmatch(r"\d{8}(\d{4}|\d{6})?|\d+[. ]+\d+[. ]+\d+( .{4,12})?", text)):
         return None
     text = re.sub(r"(?<=\d[ t])(\d\d?)\.(\d\d)\.(\d\d)$", r"\1:\2:\3", text).upper()
-    day_first = (day_first and not re.match(r"\d{4}", text)) or bool(re.match(r"\d\d?\.", text))
+    if parts := re.match(r"(\d\d?)([/. -]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b(?!:),?", text):
+        first, second, year = int(parts[1]), int(parts[3]), int(parts[4])
+        day, month = (
+            (first, second) if first > 12 or ((day_first or parts[2] == ".") and second <= 12) else (second, first)
+        )
+        year += 0 if year > 99 else 2000 if year < 69 else 1900  # as POSIX has it
+        text = f"{year}-{month:02}-{day:02}{text[parts.end() :]}"
     with warnings.catch_warnings(action="ignore"), suppress(ValueError, OverflowError):
-        found = pd.to_datetime(text, dayfirst=True, format="mixed") if day_first else pd.Timestamp(text)
+        found = pd.Timestamp(text)
         return found if 1700 < found.year < 2260 else None
     return None

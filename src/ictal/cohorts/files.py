@@ -54,7 +54,7 @@ class Finder:
 
     def __init__(self, root: Path) -> None:
         self.root = root.absolute()
-        self._entries = cache(self._list)
+        self._entries, self._folder = cache(self._list), cache(self._spelled)
 
     def __call__(self, text: str) -> Path:
         return self._spelled(self.root / os.path.expanduser(self.local(text)))  # noqa: PTH111 (Path's may raise)
@@ -71,12 +71,11 @@ class Finder:
         return text
 
     def _spelled(self, path: Path) -> Path:
-        if os.path.lexists(path):
+        if os.path.lexists(path) or len(path.parts) > 100:
             return path
-        found = Path(path.anchor)
-        for part in path.parts[1:]:
-            found /= part if os.path.lexists(found / part) else self._entries(found).get(_folded(part), part)
-        return found
+        folder = self._folder(path.parent) if path.parent != path else path
+        name = self._entries(folder).get(_folded(path.name), path.name)
+        return folder / (path.name if folder != path.parent and os.path.lexists(folder / path.name) else name)
 
     @staticmethod
     def _list(folder: Path) -> dict[str, str]:

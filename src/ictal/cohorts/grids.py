@@ -20,7 +20,7 @@ HEADERS = {"path", "patient", "label", "text", "onset", "duration", "participant
 TOP_ROWS = 40  # where titles end and the header is looked for
 _ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "windows-1252")
 _PREAMBLE = re.compile(r"(?:(?:#(?: *\w+ *=[^\r\n]*)?|```\w*)\r?\n)+")  # TUSZ's comments, or a chat's code fence
-MOST_COLUMNS = 30_000
+MOST_COLUMNS = 20_000
 
 
 class Grid(NamedTuple):
@@ -50,7 +50,7 @@ def check_size(path: Path, cells: int) -> None:
     """Refuse a table that would take far more memory than its file's size suggests."""
     if cells > 3 * 10**6 + 2 * path.stat().st_size:
         raise IctalError(
-            f"{path} spans about {cells:,} cells, nearly all empty or the same. Remove what lies outside the table, "
+            f"{path} spans millions of cells, nearly all empty or the same. Remove what lies outside the table, "
             "and save it as CSV."
         )
 

@@ -74,7 +74,7 @@ def _from_parquet(path: Path, text: Iterable[str]) -> pd.DataFrame:
     from pyarrow import parquet
 
     about = parquet.read_metadata(path)
-    grids.check_size(path, about.num_rows * about.num_columns // 4)
+    grids.check_size(path, about.num_rows * (about.num_columns + 10) // 2)
     return tidy(pd.read_parquet(path, use_threads=False), str(path), text)
 
 

@@ -17,6 +17,7 @@ from ictal.errors import IctalError
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _FILLED = re.compile(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,7})"[^<>]*(?<!/)>')
 _ADDRESS = re.compile(rb'(?:(?<= r=")|(?<= ref=")|(?<=\d:))([A-Z]{1,3})(\d{1,7})(?=[":])(?=[^<>]*>)')
+_XLS_SIZE = re.compile(rb"(?s)\x00\x02\x0e\x00..\x00\x00(..[\x00\x01]\x00).\x00(.[\x00\x01])\x00\x00")  # DIMENSIONS
 _EMPTY_ODS_ROWS = re.compile(rb'(number-rows-repeated=")\d{4,}("[^<>]*>(?:\s*<[^<>]*/>)*\s*</table:table-row>)')
 
 
@@ -27,6 +28,8 @@ def sheets(path: Path) -> dict[int, Grid]:
     merges, found = path.suffix.lower() != ".ods", {}
     try:
         content, lines = _packed(path) if is_zipfile(path) else (path.read_bytes(), [])
+        for size in _XLS_SIZE.finditer(content) if content.startswith(b"\xd0\xcf") else ():
+            check_size(path, int.from_bytes(size[1], "little") * int.from_bytes(size[2], "little"))
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
             for number, about in enumerate(book.sheets_metadata, 1):
                 if about.visible == SheetVisibleEnum.Visible:
