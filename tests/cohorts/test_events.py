@@ -42,6 +42,7 @@ def messages(found):
         ("onset;duration;eventType | 0;400;bckg | 10;5;napad", None),
         ("onset;duration;stim_file | 10;5;seizure.png", None),
         ("onset;duration | 10;5", None),
+        ("onset;duration;trial_type | 0;400;bckg | n/a;n/a;seizure", None),
     ],
 )
 def test_an_events_file_is_read_by_whichever_columns_give_the_type(tmp_path, text, seizures):
@@ -62,7 +63,8 @@ def test_a_bad_events_file_leaves_its_recording_unannotated_and_says_why_on_the_
         (["sz", "artifact", "bckg"], [0], []),
         (["focal", "tonic", ""], [0, 1, 2], []),
         (["Jacksonian", "1A", "sleep"], [0, 1, 2], []),
-        (["GTCS", "possible", "napad"], [0], [1, 2]),
+        (["sz", "possible", "napad"], [0], [1, 2]),
+        (["GTCS", "tonic with head turn", "focal with lip smacking"], [0, 1, 2], []),
         (["seizure", "PNES", "focal?"], [0], [2]),
     ],
 )
@@ -72,6 +74,26 @@ def test_a_type_column_counts_in_the_list_of_seizures(tmp_path, name, types, sei
     (found,) = with_events(tmp_path, f"{name};path;onset;duration;comment{rows}", "seizures.tsv").recordings
     expected = [[[100 * row, 100 * row + 20] for row in rows] for rows in (seizures, doubtful)]
     assert [found["seizures"], found["doubtful"]] == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "texts", "count"),
+    [
+        ("Tipo", ["focale", "artefatto"], 1),
+        ("what", ["seizure", "eyes open"], 1),
+        ("semiology", ["GTCS", "chewing"], 2),
+        ("activity", ["eating", "talking"], 2),
+        ("side", ["left?", "unclear"], 2),
+        ("description", ["seizure", "was eating, then a possible stare"], 2),
+    ],
+)
+def test_a_column_of_another_name_counts_in_the_list_only_if_it_gives_types(tmp_path, name, texts, count):
+    text = f"path;onset;duration;{name} | a.edf;10;5;{texts[0]} | a.edf;50;5;{texts[1]}"
+    assert len(with_events(tmp_path, text, "seizures.tsv").recordings[0]["seizures"]) == count
+
+
+def test_texts_that_are_not_understood_are_listed_whatever_their_column(tmp_path):
+    assert with_events(tmp_path, "onset;duration;opis | 10;5;napad").cohort.notes == (("napad", "unclear", 1),)
 
 
 def test_a_bad_row_of_the_list_that_is_no_seizure_costs_nothing_and_is_mentioned(tmp_path):

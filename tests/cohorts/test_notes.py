@@ -1,14 +1,19 @@
 """The texts here, and their readings, are model-labelled."""
 
+import tomllib
+from importlib.resources import files
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ictal
+from ictal.cohorts import notes
 from ictal.cohorts.notes import Reading, Vocabulary
 
 TEXTS = {
     "seizure": """
+        crise n°2 | seizure during test | ictal segment | crisi in sonno |
         Seizure | sz | SZ #2 | sz_foc_ia | seizure1 | ｓｚ | GTCS | FBTCS | Seizure, no movement | fnsz | Absence |
         seizure with no motor signs | non-convulsive seizure | non motor seizure | seizure after waking | sz on |
         SZ EVENT # (PB SZ) | Z 2 MINUTE SEIZURE | ictal rhythm spreads | Seizure no. 3 | SZs | tonic-clonic |
@@ -31,6 +36,7 @@ TEXTS = {
     "possible end": """
         END | offset | EEG end | Z ELECTROGRAPHIC END | Z OVER | Z EVENT OVER | offset with attenuat | fine""",
     "doubtful": """
+        seizure per mom | seizure 2 days ago |
         Seizure? | ?sz | possible seizure | r/o seizure | family thinks it was a seizure | seizure (probable) |
         seizure-like activity | cannot exclude seizure | seizure not ruled out | seizure vs artifact |
         seizure button | seizure or artifact | Patient Event | push button | PNES? | asked about seizures |
@@ -42,6 +48,7 @@ TEXTS = {
     "detection": """
         @SeizureDetected(P14) p=0.949 | @Seizure | Seizure detected | auto seizure | Anfallserkennung""",
     "no seizure": """
+        crisi non epilettica | crise non épileptique | nicht epileptischer Anfall |
         no seizure | No clinical seizures seen | not a seizure | seizure free | non-seizure | seizure: no |
         Seizures: none | non-epileptic seizure | pseudo-seizure | pseudoseizure | seizure ruled out |
         absence of seizures | no spikes or seizures | no evidence of seizure | push button, no seizure |
@@ -49,10 +56,12 @@ TEXTS = {
         aucune crise | pas de crise | absence de crise | sin crisis | no se observan crisis | kein Anfall |
         keine Anfälle | anfallsfrei | geen aanvallen | aanvalsvrij""",
     "unclear": """
+        Z.n. Anfall | no further seizures |
         post-ictal | postictal slowing | pre seizure | post sz | after the seizure | dopo la crisi |
         après la crise | post-crisis | tras la crisis | nach Anfall | postiktal | na de aanval | size | napad | 发作 |
         17 | start""",
     "nothing": """
+        Started Analyzer - XLEvent / ECG | trial onset |
         eyes open | interictal spike | anti-seizure drug given | seizure button test | seizure precautions |
         @SeizuresProcessed(P14) v=1 | history of seizures | Segment: REC START BP ALL EEG | A1+A2 OFF | +59.000000 |
         sleep onset | HV end | Photic 10 Hz | lights off | end of recording | Stimulus/S  1 | bckg | artifact |
@@ -83,6 +92,14 @@ def test_doubt_denial_or_a_program_never_leaves_a_seizure(text, frame):
 def test_any_text_has_a_reading_whatever_its_spaces(text, words, implied):
     vocabulary = Vocabulary(tuple(words))
     assert vocabulary.read(f"{text}  ", implied) is vocabulary.read(f"{text} ", implied)
+
+
+def test_every_listed_word_has_a_class_and_every_seizure_word_names_one():
+    for path in files("ictal.cohorts").joinpath("words").iterdir():
+        language = tomllib.loads(path.read_text(encoding="utf-8"))
+        assert set(language) <= set(notes._LETTERS)
+        texts = [text.strip().replace("*", "e") for text in language["seizure"].split(",")]
+        assert [text for text in texts if Vocabulary().read(text) is not Reading.SEIZURE] == []
 
 
 def test_the_seizure_words_can_be_replaced():

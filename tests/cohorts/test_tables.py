@@ -223,6 +223,10 @@ def test_a_second_sheet_of_the_same_shape_is_never_passed_over_in_silence(tmp_pa
     assert other.message == "t.xlsx: read sheet 1, and passed over sheet 2."
     with pytest.raises(IctalError, match="sheet 3 has the columns of sheet 1"):
         read_table(path)
+    book = openpyxl.load_workbook(path)
+    book.worksheets[2].sheet_state = "hidden"
+    book.save(path)
+    assert [finding.message for finding in read_noted(path)[1]] == ["t.xlsx: read sheet 1, and passed over sheet 2, 3."]
 
 
 @pytest.mark.parametrize("address", ["AZ1048576", "XFD1048576", "XFD2"])

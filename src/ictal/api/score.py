@@ -52,8 +52,6 @@ def score(
         findings.append(
             Finding("doubtful", f"Time that may or may not be a seizure was not scored: {listed(doubted)}.")
         )
-    if doubted := [found.where for _, found in pairs if found.doubtful]:
-        findings.append(Finding("excluded", f"Doubtful events are no detections, in {listed(doubted)}.", serious=True))
     if others := [f"{one.where}, row {listed(one.others, 3)}" for pair in pairs for one in pair if one.others]:
         message = f"Left out, because their type is neither a seizure (sz) nor background (bckg): {listed(others, 4)}."
         findings.append(Finding("excluded", message, serious=True))

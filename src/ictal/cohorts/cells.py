@@ -180,7 +180,7 @@ def datetimes(column: pd.Series, where: str) -> pd.Series:
     for line, text in texts.items():
         if (found := moment(text, day_first)) is None:
             raise IctalError(
-                f"{where}, row {line}: {column.name} is {column[line]!r}, which is not a date and time. "
+                f"{where}, row {line}: {column.name} is {as_text(column[line])!r}, which is not a date and time. "
                 "Write it as 2024-03-01 14:30:00, or leave it empty to use the file's own."
             )
         zone = zone or found.tzinfo  # one zone for all, so that a change of clocks leaves no jump

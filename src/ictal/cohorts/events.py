@@ -10,16 +10,18 @@ import pandas as pd
 
 from ictal.cohorts import cells
 from ictal.cohorts.marks import CERTAIN, NOMINAL_S, TIMELESS, Labels, Mark, labels_of
-from ictal.cohorts.notes import Reading, Vocabulary, words_of
+from ictal.cohorts.notes import Reading, Vocabulary
 from ictal.cohorts.tables import read_numbered
 from ictal.cohorts.times import Clock, spans, time_columns
 from ictal.errors import IctalError
 
 BACKGROUND = "bckg"
-_TYPE = re.compile(r"(?!file|record|epilepsy|mri).*type|label|event|description|annotation|class|category|certainty")
-_NO_TYPE = re.compile(r".*(path|file|patient|channel|electrode|montage|date|recording).*")
-_REMARKS = re.compile(r"(comment|note|remark)s?")
+_TYPE = re.compile(r"(?!file|record|epilepsy|mri).*type|label|event|kind|value|annotation|class|category|certainty")
+_NO_TYPE = re.compile(r"path|file|patient|channel|electrode|montage|date|recording|model|source")
+_REMARKS = re.compile(r"comment|note|remark|semiolog|symptom")  # in a list, they describe the seizure
+_FLAG_COLUMN = re.compile(r"label|(is)?(seizure|sz|ictal)\??")
 _FLAGS = dict.fromkeys(("1", "yes", "true"), "seizure") | dict.fromkeys(("0", "no", "false"), BACKGROUND)
+_PLAIN = ("seizure", "sz", "seiz")
 _ORDER = (*CERTAIN, Reading.END, Reading.MAYBE_START, Reading.MAYBE_END, Reading.DOUBTFUL, Reading.DETECTED)
 _AGAINST = (Reading.DOUBTFUL, Reading.DETECTED, Reading.NONE)
 Types = dict[int, tuple[str, Reading]]  # each row's text and its reading, by row number
@@ -54,13 +56,15 @@ def stated_start(table: pd.DataFrame) -> pd.Timestamp | None:
 
 
 def marks_in(table: pd.DataFrame, where: str, types: Types, clocks: Mapping[int, Clock]) -> dict[int, Mark]:
-    """A mark for each row, but for seizures without an onset. Only the times that matter are read."""
+    """A mark for each row. Only the times that matter are read."""
     times = spans(table.loc[[line for line, (_, reading) in types.items() if reading not in TIMELESS]], where, clocks)
-    return {
-        line: Mark(*times.get(line, (0, 0)), reading, text)
-        for line, (text, reading) in types.items()
-        if line in times or reading in TIMELESS
-    }
+    marks = {}
+    for line, (text, reading) in types.items():
+        if line not in times and text and reading in CERTAIN:
+            raise IctalError(f"{where}, row {line}: the seizure has no onset. Give one, or remove the row.")
+        placed = line in times or reading in TIMELESS
+        marks[line] = Mark(*times.get(line, (0, 0)), reading if placed else Reading.UNCLEAR, text)
+    return marks
 
 
 def row_types(table: pd.DataFrame, vocabulary: Vocabulary, listed: bool = False, untyped: bool = False) -> Types:
@@ -72,15 +76,16 @@ def row_types(table: pd.DataFrame, vocabulary: Vocabulary, listed: bool = False,
     if vocabulary.words:  # the formats' own codes
         vocabulary = replace(vocabulary, words=(*vocabulary.words, "sz", "seiz"))
     columns = _type_columns(table, vocabulary, listed)
+    if not (columns or listed or untyped):  # so that the texts are shown, and can be given a reading
+        names = [name for name in table.select_dtypes(exclude="number") if name not in time_columns(table)]
+        columns = [_texts(table[name]) for name in names[:1] if not _NO_TYPE.search(cells.key(name))]
     if not columns:
         return dict.fromkeys(table.index, ("", Reading.SEIZURE if listed or untyped else Reading.UNCLEAR))
     rows = list(zip(*columns, strict=True))
     known = {texts: _row_type(texts, vocabulary, listed) for texts in set(rows)}
     if listed:
         # Where the column only tells one kind of seizure from another, a kind that Ictal does not know is a seizure.
-        sorts = any(
-            own in (Reading.NONE, Reading.NOTHING) or vocabulary.read(text) in CERTAIN for text, own in known.values()
-        )
+        sorts = any(own in (Reading.NONE, Reading.NOTHING) or cells.key(text) in _PLAIN for text, own in known.values())
         unknown = Reading.DOUBTFUL if sorts else Reading.SEIZURE
         known |= {texts: (text, unknown) for texts, (text, reading) in known.items() if reading is Reading.UNCLEAR}
     types = {line: known[texts] for line, texts in zip(table.index, rows, strict=True)}
@@ -105,26 +110,29 @@ def _row_type(texts: tuple[str, ...], vocabulary: Vocabulary, listed: bool) -> t
 
 def _type_columns(table: pd.DataFrame, vocabulary: Vocabulary, listed: bool) -> list[list[str]]:
     """The cells of the columns that are named like a type, or that speak of seizures or of background."""
-    times, columns = time_columns(table), []
-    for name in table.columns:
-        key, named = cells.key(name), bool(_TYPE.fullmatch(cells.key(name)))
-        if name in times or (not named and (_NO_TYPE.fullmatch(key) or (listed and _REMARKS.fullmatch(key)))):
-            continue
-        texts = list(map(cells.as_text, table[name].tolist()))
+    columns = []
+    for name in table.columns.difference(time_columns(table), sort=False):
+        key, texts = cells.key(name), _texts(table[name])
         distinct = set(texts) - {""}
-        asks = key == "label" or vocabulary.read(" ".join(words_of(name))) is Reading.SEIZURE
-        if asks and distinct and set(map(cells.key, distinct)) <= set(_FLAGS) and re.fullmatch(r"(is)?\w{2,7}\??", key):
+        if _FLAG_COLUMN.fullmatch(key) and set(map(cells.key, distinct)) <= set(_FLAGS):
             columns.append([_FLAGS.get(cells.key(text), "") for text in texts])
         elif key == "eventtype":  # SzCORE's subtypes all begin so, and are never markers
-            columns.append(
-                ["sz" if re.fullmatch(r"sz[_-](foc|gen|uo|umu|unk)[\w-]*", text) else text for text in texts]
-            )
-        elif named or any(_speaks(text, vocabulary) for text in distinct):
+            columns.append([re.sub(r"^sz[_-](foc|gen|uo|umu|unk)[\w-]*$", "sz", text) for text in texts])
+        elif _TYPE.fullmatch(key) or (not _NO_TYPE.search(key) and _gives_types(key, distinct, vocabulary, listed)):
             columns.append(texts)
     return columns
 
 
-def _speaks(text: str, vocabulary: Vocabulary) -> bool:
-    if not any(map(str.isalpha, text)):
-        return cells.plain(text) in vocabulary.given
-    return vocabulary.read(text) not in (Reading.UNCLEAR, Reading.NOTHING) or cells.key(text) == BACKGROUND
+def _texts(column: pd.Series) -> list[str]:
+    return list(map(cells.as_text, column.tolist()))
+
+
+def _gives_types(name: str, texts: set[str], vocabulary: Vocabulary, listed: bool) -> bool:
+    if listed and (_REMARKS.search(name) or any(len(text.split()) > 4 for text in texts)):
+        return False
+    telling = (*CERTAIN, Reading.NONE) if listed else (*_ORDER, Reading.NONE)
+    return any(
+        text.lower().startswith((BACKGROUND, "artifact", "artefa")) or vocabulary.read(text) in telling
+        for text in texts
+        if any(map(str.isalpha, text))
+    )

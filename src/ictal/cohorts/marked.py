@@ -119,9 +119,10 @@ def _from_table(path: Path, name: str, words: Vocabulary, detections: bool) -> l
     start, stated_s = (None, None) if column else (stated_start(table), _stated_length_s(path))
     clocks = {line: Clock(start, lengths.get(line, stated_s or inf)) for line in table.index}
     marks, marked = marks_in(table, str(path), types, clocks), []
+    unscored = [Reading.UNCLEAR, Reading.NOTHING, *([Reading.DOUBTFUL, Reading.MAYBE_START] if detections else [])]
     for own, rows in lines.items():
-        labels = labels_of((marks[line] for line in rows if line in marks), nominal_s=0)
-        unknown = (line for line in rows if types[line][1] in (Reading.UNCLEAR, Reading.NOTHING))
+        labels = labels_of((marks[line] for line in rows), nominal_s=0)
+        unknown = (line for line in rows if types[line][1] in unscored)
         marked.append(
             Marked(
                 _stem(own),

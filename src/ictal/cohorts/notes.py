@@ -41,7 +41,7 @@ _LETTERS = {
 }  # u is an unknown word, N a denied seizure, and a comma ends a clause
 # fmt: on
 _NOT_MEANT = (  # mentions that mark no seizure, and the letter that stands for each
-    (r"a[qg]*S|[SA][qgAmo]*a", "a"),
+    (r"a[qg]*S|[SA][Amo]*a", "a"),
     (r"t[qgM]*S", "u"),
     (r"n(?:[qgMSr]*v)?[qgM]*S(?:[qgMv]*S)*|S[qgM,]*f", "N"),
     (r"n[qg]*M", "r"),
@@ -55,7 +55,7 @@ _RULES = (  # the first that fits decides
     (r"[ex][qgM]*,?S|S[qgM]*[ex]|S[qgM]*,g*[ex][qg,]*$", Reading.END),
     (r"[uta][^,]*S|S[ur]", Reading.DOUBTFUL),  # "family asks about seizures", "seizure video"
     (r"S", Reading.SEIZURE),
-    (r"^[^M]*[ap][^M]*$", Reading.NOTHING),
+    (r"^[^M]*[ap][^M]*$|^b?a", Reading.NOTHING),
     (r"A|^[^r]*(d.*[oM]|[oM].*d)", Reading.DOUBTFUL),
     (r"^[q,]*(g[q,]*o|o[q,]*g)", Reading.START),
     (r"^[^r]*o[^r]*$", Reading.MAYBE_START),
@@ -64,7 +64,7 @@ _RULES = (  # the first that fits decides
     (r"^[^u]*r[^u]*$", Reading.NOTHING),
 )
 _MOST_WORDS = 60  # a longer note is prose, of which no rule is sure
-_CLAUSE_END = re.compile(r"[,;:(\[|\n]|[.-]\s(?!\d)")
+_CLAUSE_END = re.compile(r"[,;:(\[|\n]|(?:-|(?<=\w\w)\.)\s(?!\d)")
 
 
 @dataclass(frozen=True)
@@ -121,9 +121,11 @@ def _reading(text: str, words: tuple[str, ...], implied: bool) -> Reading:
     letters = "".join(_letters((*words_of(clause), "$"), words) + "," for clause in _CLAUSE_END.split(usual))
     if len(letters) > _MOST_WORDS:
         return Reading.DOUBTFUL if re.search("[SMAo]", letters) else Reading.UNCLEAR
+    letters = letters.replace("z", "q" if "S" in letters else "u" if implied else "r")
+    if implied and re.search("[SM]", letters) and not re.search("[nta]", letters):
+        letters = letters.replace("u", "q")  # as in "tonic, with the head turned"
     if implied and re.fullmatch("[qgMdonfp,]+", letters):
-        letters = letters.rstrip(",") + "S," if "f" not in letters else "N,"
-    letters = letters.replace("z", "u" if implied and "S" not in letters else "r")
+        letters = "N," if "f" in letters else letters.rstrip(",") + "S,"
     for pattern, letter in _NOT_MEANT:
         letters = re.sub(pattern, letter, letters)
     if words and "S" in letters:  # in a language whose other words are not known
@@ -132,10 +134,11 @@ def _reading(text: str, words: tuple[str, ...], implied: bool) -> Reading:
 
 
 def _letters(clause: tuple[str, ...], words: tuple[str, ...]) -> str:
-    phrases, letters, place = _phrases(words), [], 0
+    letters, place = [], 0
     while place < len(clause) - 1:
-        size = next((size for size in (4, 3, 2) if clause[place : place + size] in phrases), 1)
-        found = phrases.get(clause[place : place + size]) or _unlisted(clause[place], words)
+        sizes = range(min(4, len(clause) - place), 1, -1)
+        size = next((size for size in sizes if _listed(clause[place : place + size], words)), 1)
+        found = _listed(clause[place : place + size], words) if size > 1 else _word(clause[place], words)
         # Initials, sides and the names of electrodes, such as LAT1, say nothing.
         short = clause[place].isascii() and len(clause[place]) <= (4 if clause[place + 1] == "0" else 2)
         letters.append(found or ("q" if short else "u"))
@@ -143,16 +146,23 @@ def _letters(clause: tuple[str, ...], words: tuple[str, ...]) -> str:
     return "".join(letters)
 
 
+def _listed(phrase: tuple[str, ...], words: tuple[str, ...]) -> str:
+    """The letter of a phrase that is listed whole, or by the beginning of its last word."""
+    *first, last = phrase
+    if not (endings := _phrases(words).get(tuple(first))):
+        return ""
+    stems = (endings.get(f"{last[:size]}*") for size in range(min(len(last), 20), 2, -1))
+    return endings.get(last) or next(filter(None, stems), "")
+
+
 @lru_cache(maxsize=2**14)
-def _unlisted(word: str, words: tuple[str, ...]) -> str:
-    """The letters of a compound, such as Anfallsbeginn, or of a word that is listed by its beginning."""
-    phrases = _phrases(words)
+def _word(word: str, words: tuple[str, ...]) -> str:
+    """The letter of a word, or those of a compound such as Anfallsbeginn."""
 
     def letter(part: str) -> str:
-        stems = (phrases.get((f"{part[:size]}*",)) for size in range(min(len(part), 20), 2, -1))
-        return phrases.get((part,)) or next(filter(None, stems), "")
+        return _listed((part,), words)
 
-    if found := _seizure_within(words).search(word):
+    if (found := _seizure_within(words).search(word)) and word not in _phrases(words)[()]:
         ahead, behind = word[: found.start()], word[found.end() :]
         first, last = letter(ahead), letter(behind) or letter(behind.removeprefix("s"))
         if bool(ahead) == bool(first) and bool(behind.removeprefix("s")) == bool(last):
@@ -162,17 +172,20 @@ def _unlisted(word: str, words: tuple[str, ...]) -> str:
 
 @cache
 def _seizure_within(words: tuple[str, ...]) -> re.Pattern[str]:
-    single = [phrase[0] for phrase, letter in _phrases(words).items() if letter == "S" and len(phrase) == 1]
+    single = [word for word, letter in _phrases(words)[()].items() if letter == "S"]
     return re.compile("|".join(map(re.escape, sorted(single, key=len, reverse=True))) or "$^")
 
 
 @cache
-def _phrases(words: tuple[str, ...]) -> dict[tuple[str, ...], str]:
-    """Each phrase's letter. Seizure words that the user's ``words`` replace remain as signs."""
+def _phrases(words: tuple[str, ...]) -> dict[tuple[str, ...], dict[str, str]]:
+    """Each phrase's letter, by its first words and its last. Seizure words that ``words`` replace remain as signs."""
     paths = sorted(files(__package__).joinpath("words").iterdir(), key=str)
     languages = [tomllib.loads(path.read_text(encoding="utf-8")) for path in paths]
-    phrases = dict.fromkeys(filter(None, map(words_of, words)), "S")
+    entries = [(word, "S") for word in words]
     for (name, letter), language in product(_LETTERS.items(), languages):
-        for phrase in filter(None, (words_of(part.strip()) for part in language.get(name, "").split(","))):
-            phrases.setdefault(phrase, "M" if words and letter == "S" else letter)
+        entries += [(part, "M" if words and letter == "S" else letter) for part in language.get(name, "").split(",")]
+    phrases: dict[tuple[str, ...], dict[str, str]] = {}
+    for text, letter in entries:
+        if phrase := words_of(text.strip()):
+            phrases.setdefault(phrase[:-1], {}).setdefault(phrase[-1], letter)
     return phrases

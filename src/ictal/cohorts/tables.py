@@ -80,8 +80,8 @@ def _from_parquet(path: Path, text: Iterable[str]) -> pd.DataFrame:
 
 def _from_workbook(path: Path, text: Iterable[str], whole: bool) -> tuple[pd.DataFrame, list[Finding]]:
     """The first sheet with our own column names, else the first with anything."""
-    found = sheets(path)
-    if not found:
+    every = sheets(path)
+    if not (found := {number: grid for number, grid in every.items() if grid}):
         raise IctalError(f"{path} is empty. Save the table again, with a header row.")
     tops = {number: grid.top() for number, grid in found.items()}
     first = next(chain((number for number, top in tops.items() if any(map(_is_known_header, top))), found))
@@ -97,7 +97,7 @@ def _from_workbook(path: Path, text: Iterable[str], whole: bool) -> tuple[pd.Dat
         if whole:
             raise IctalError(f"{path}: {message}")
         findings.append(Finding("excluded", f"{path.name}: {message}", serious=True))
-    if rest := [number for number in others if number not in alike]:
+    if rest := [number for number in every if number != first and number not in alike]:
         findings.append(Finding("excluded", f"{path.name}: read sheet {first}, and passed over sheet {listed(rest)}."))
     return table, findings
 

@@ -21,23 +21,25 @@ _XLS_SIZE = re.compile(rb"(?s)\x00\x02\x0e\x00..\x00\x00(..[\x00\x01]\x00).\x00(
 _EMPTY_ODS_ROWS = re.compile(rb'(number-rows-repeated=")\d{4,}("[^<>]*>(?:\s*<[^<>]*/>)*\s*</table:table-row>)')
 
 
-def sheets(path: Path) -> dict[int, Grid]:
-    """The visible sheets that hold anything, by their number from 1."""
+def sheets(path: Path) -> dict[int, Grid | None]:
+    """The sheets that hold anything, by their number from 1. A hidden one is not read, and is None."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-    merges, found = path.suffix.lower() != ".ods", {}
+    merges = path.suffix.lower() != ".ods"
+    found: dict[int, Grid | None] = {}
     try:
         content, lines = _packed(path) if is_zipfile(path) else (path.read_bytes(), [])
         for size in _XLS_SIZE.finditer(content) if content.startswith(b"\xd0\xcf") else ():
             check_size(path, int.from_bytes(size[1], "little") * int.from_bytes(size[2], "little"))
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
             for number, about in enumerate(book.sheets_metadata, 1):
+                found[number] = None
                 if about.visible == SheetVisibleEnum.Visible:
                     sheet = book.get_sheet_by_name(about.name, load_merged_cells=merges)
                     found[number] = grid_of(path, _rows(sheet, merges, lines))
     except (CalamineError, BadZipFile, ZlibError, EOFError, RuntimeError, OverflowError) as error:
         raise IctalError(f"{path} cannot be read as a workbook ({error}). Save it again, without a password.") from None
-    return {number: grid for number, grid in found.items() if grid.columns}
+    return {number: grid for number, grid in found.items() if not grid or grid.columns}
 
 
 def _rows(sheet: Any, merges: bool, lines: list[int]) -> list[tuple[int, list[str]]]:
