@@ -73,9 +73,15 @@ def read_noted(
 def _from_parquet(path: Path, text: Iterable[str]) -> pd.DataFrame:
     from pyarrow import parquet
 
-    about = parquet.read_metadata(path)
-    grids.check_size(path, about.num_rows * (about.num_columns + 10) // 2)
-    return tidy(pd.read_parquet(path, use_threads=False), str(path), text)
+    try:
+        about = parquet.read_metadata(path)
+        grids.check_size(path, about.num_rows * (about.num_columns + 10) // 2)
+        frame = pd.read_parquet(path, use_threads=False)
+        return tidy(frame, str(path), frame.columns if text is EVERY else text)
+    except IctalError:
+        raise
+    except (ValueError, LookupError, TypeError) as error:  # from damaged text, or pandas' own notes in the file
+        raise OSError(type(error).__name__) from None
 
 
 def _from_workbook(path: Path, text: Iterable[str], whole: bool) -> tuple[pd.DataFrame, list[Finding]]:
