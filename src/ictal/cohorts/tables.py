@@ -74,15 +74,21 @@ def read_noted(
 def _from_parquet(path: Path, text: Iterable[str]) -> pd.DataFrame:
     from pyarrow import parquet
 
-    about = parquet.read_metadata(path)
-    grids.check_size(path, about.num_rows * about.num_columns // 4)
-    return tidy(pd.read_parquet(path, use_threads=False), str(path), text)
+    try:
+        about = parquet.read_metadata(path)
+        grids.check_size(path, about.num_rows * (about.num_columns + 10) // 2)
+        frame = pd.read_parquet(path, use_threads=False)
+        return tidy(frame, str(path), frame.columns if text is EVERY else text)
+    except IctalError:
+        raise
+    except (ValueError, LookupError, TypeError) as error:  # from damaged text, or pandas' own notes in the file
+        raise OSError(type(error).__name__) from None
 
 
 def _from_workbook(path: Path, text: Iterable[str], whole: bool) -> tuple[pd.DataFrame, list[Finding]]:
     """The first sheet with our own column names, else the first with anything."""
-    found = sheets(path)
-    if not found:
+    every = sheets(path)
+    if not (found := {number: grid for number, grid in every.items() if grid}):
         raise IctalError(f"{path} is empty. Save the table again, with a header row.")
     tops = {number: grid.top() for number, grid in found.items()}
     first = next(chain((number for number, top in tops.items() if any(map(_is_known_header, top))), found))
@@ -98,7 +104,7 @@ def _from_workbook(path: Path, text: Iterable[str], whole: bool) -> tuple[pd.Dat
         if whole:
             raise IctalError(f"{path}: {message}")
         findings.append(Finding("excluded", f"{path.name}: {message}", serious=True))
-    if rest := [number for number in others if number not in alike]:
+    if rest := [number for number in every if number != first and number not in alike]:
         findings.append(Finding("excluded", f"{path.name}: read sheet {first}, and passed over sheet {listed(rest)}."))
     return table, findings
 
