@@ -1,7 +1,7 @@
 """What the training data were like, and the marks of samples that are not. Neither depends on a model or a label."""
 
 from collections.abc import Callable
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -86,14 +86,19 @@ class Spread(Part):
         ]
 
 
+_Bounds = TypeVar("_Bounds", Ranges, Spread)
+
+
 class Usual(Part):
     """``dead`` channels were so in most training samples, as a reference stored as zeros is.
 
+    ``ranges`` bound the columns of a row or a window, and ``spread`` the traits of a recording.
     A recording may be as short as ``least_s``. ``words`` are those that several patients' texts share.
     """
 
     kind = "usual"
-    bounds: Ranges | Spread | None = None
+    ranges: Ranges | None = None
+    spread: Spread | None = None
     dead: tuple[str, ...] = ()
     least_s: float = 0.0
     words: tuple[str, ...] | None = None
@@ -111,17 +116,20 @@ class Usual(Part):
             usual = usual.but(words=tuple(shared_words(map(" ".join, _bare_words(training)), training.units)))
         sound = rows[usual._flaws(training)[rows] == ""]
         sound = training.take(sound[:: max(1, -(-len(sound) // _MOST_ROWS))])
-        learn = Ranges.of if training.traits is None else Spread.of
-        return usual.but(bounds=_bounds(learn, _compared(sound), sound.units))
+        if sound.traits is not None:
+            firsts = ~sound.info["row"].duplicated().to_numpy()
+            usual = usual.but(spread=_bounds(Spread.of, sound.traits[firsts], sound.units[firsts]))
+        whole = "seconds" in training.info  # its traits say what its thousands of columns would
+        return usual if whole else usual.but(ranges=_bounds(Ranges.of, sound.x.select_dtypes("number"), sound.units))
 
     def marks(self, samples: Samples) -> pd.DataFrame:
         """Each sample's ``mark`` and its ``reason``, or empty texts. A sample marked ``POOR`` gets no answer."""
         faults, flaws = samples.info["fault"].to_numpy(object, copy=True), self._flaws(samples)
-        if self.bounds:
-            compared = _compared(samples)
-            parts = [compared.iloc[first : first + 10_000] for first in range(0, len(compared), 10_000)]
-            far = (np.concatenate(list(map(self.bounds.distances, parts))) > self.bounds.limit) & (flaws == "")
-            flaws[far] = [f"above all, {trait}" for trait in self.bounds.oddest(compared[far])]
+        for bounds, compared in ((self.spread, samples.traits), (self.ranges, samples.x)):
+            if bounds and compared is not None:
+                parts = [compared.iloc[first : first + 10_000] for first in range(0, len(compared), 10_000)]
+                far = (np.concatenate(list(map(bounds.distances, parts))) > bounds.limit) & (flaws == "")
+                flaws[far] = [f"above all, {trait}" for trait in bounds.oddest(compared[far])]
         if self.words is not None:
             known = self._known_share(samples)
             faults[known == 0] = "no words that the model knows"
@@ -147,9 +155,7 @@ class Usual(Part):
         return flaws
 
 
-def _bounds(
-    learn: Callable[[pd.DataFrame], Ranges | Spread], table: pd.DataFrame, units: np.ndarray
-) -> Ranges | Spread | None:
+def _bounds(learn: Callable[[pd.DataFrame], _Bounds], table: pd.DataFrame, units: np.ndarray) -> _Bounds | None:
     """Samples lie closer to what they helped to find, so the limit comes from held-out patients."""
     folds = pd.factorize(units)[0] % 5
     if len(table) < FEWEST or not table.shape[1] or folds.max() < 1:
@@ -159,10 +165,6 @@ def _bounds(
     ]
     whole = learn(table)
     return whole.but(limit=max(whole.limit, _MARGIN * float(np.quantile(np.concatenate(distances), 0.95))))
-
-
-def _compared(samples: Samples) -> pd.DataFrame:
-    return samples.x.select_dtypes("number") if samples.traits is None else samples.traits
 
 
 def _bare_words(samples: Samples) -> list[list[str]]:

@@ -13,6 +13,7 @@ from ictal.evaluation.samples import Samples
 from ictal.findings import Finding
 from ictal.inputs.base import EegInput, recordings_of
 from ictal.inputs.faults import measure_faults, window_verdicts
+from ictal.inputs.traits import quiet_traits
 from ictal.parallel import parallel_map
 from ictal.runs.cache import Cache, code_version, digest
 from ictal.settings.features import FeatureSettings
@@ -118,7 +119,9 @@ class WindowFeatures(EegInput):
         # Leads that are bridged, and so alike, cancel in a montage.
         cancelled = (np.isnan(x.to_numpy()).mean(axis=1) > 0.5) & verdicts["fault"].eq("")
         verdicts["fault"] = verdicts["fault"].mask(cancelled, "flat in the model's montage")
-        return Samples(x, pd.concat([windows, verdicts], axis=1))
+        traits = pd.DataFrame(parallel_map(partial(quiet_traits, self.preparation), [job[0] for job in jobs]))
+        traits = traits.iloc[pd.factorize(windows["row"], sort=True)[0]]
+        return Samples(x, pd.concat([windows, verdicts], axis=1), traits=traits)
 
     def _extract(self, recording: eeg.Recording, starts: np.ndarray) -> pd.DataFrame:
         channels, tables = self.preparation.channels, []

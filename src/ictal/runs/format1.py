@@ -179,7 +179,7 @@ def _usual(extra: dict[str, Any]) -> _Node:
         state |= {
             "dead": usual["unused"],
             "least_s": usual["least_s"],
-            "bounds": usual["limit"] and _Node("spread", spread),
+            "spread": usual["limit"] and _Node("spread", spread),
         }
     if typical := extra.get("typical"):  # five standard deviations from the median, in any column but a category's
         names = [name for name in typical["median"] if "=" not in name]
