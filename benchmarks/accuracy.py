@@ -12,7 +12,7 @@ import pandas as pd
 from timing import data_folder, print_table, timed
 
 import ictal
-from ictal.runs.sections import p_value
+from ictal.report.numbers import p_value
 
 DATA = data_folder()
 

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from timing import data_folder, print_table, timed
 
-from ictal.checks import audit_cohort, without_leaks
+from ictal.checks import Roles, audit_cohort, without_leaks
 from ictal.cohorts import read_cohort
 from ictal.parallel import resources
-from ictal.settings import Settings
+from ictal.settings.reading import ReadingSettings
 
 RNG = np.random.default_rng(0)
 
@@ -37,7 +37,8 @@ def recordings(count, folder):
 
 
 def audit(cohort):
-    return audit_cohort(without_leaks(cohort, Settings(), ("label",)), Settings(), ("label",))
+    roles = Roles(("label",))
+    return audit_cohort(without_leaks(cohort, roles), roles)
 
 
 def main(folder):
@@ -47,8 +48,10 @@ def main(folder):
         **{f"{count:,} simulated recordings of 30 s, 4 channels": files[:count] for count in (300, 3000)},
         **{f"{rows:,} simulated rows of 200 features": table(rows) for rows in (10_000, 100_000)},
     }
-    audit(read_cohort(files[:10], Settings()))  # compile and import
-    seconds = {name: timed(partial(audit, read_cohort(source, Settings())))[0] for name, source in sources.items()}
+    audit(read_cohort(files[:10], ReadingSettings()))  # compile and import
+    seconds = {
+        name: timed(partial(audit, read_cohort(source, ReadingSettings())))[0] for name, source in sources.items()
+    }
     print_table(["Cohort", "Seconds"], [[name, f"{value:.2f}"] for name, value in seconds.items()])
 
 

@@ -85,7 +85,7 @@ def predict(task, data):
     run, out = ROOT / f"{task}-{STUDIES[task]}-1", ROOT / "predicted.csv"
     if not run.exists():
         study(task, simulated(STUDIES[task], 1))[1]()
-    return ["predict", run, data, "-o", out], lambda: ictal.load(run).predict(data, out)
+    return ["predict", run, data, "-o", out, "--overwrite"], lambda: ictal.load(run).predict(data, out, overwrite=True)
 
 
 def cases():
@@ -96,7 +96,10 @@ def cases():
     yield (
         "features",
         "monitoring",
-        lambda data: (["features", data, "-o", out], lambda: ictal.export_features(data, out)),
+        lambda data: (
+            ["features", data, "-o", out, "--overwrite"],
+            lambda: ictal.export_features(data, out, overwrite=True),
+        ),
     )
     for task, kind in STUDIES.items():
         yield f"study {task}", kind, lambda data, task=task: study(task, data)

@@ -217,7 +217,9 @@ def export(_):
                 edfio.Edf(
                     [edfio.EdfSignal(row, SFREQ, label=name, physical_dimension="uV") for row, name in signals]
                 ).write(source)
-            own = cpu_seconds(partial(ictal.export_features, source, target, features=names, window=5, jobs=1), 2)
+            own = cpu_seconds(
+                partial(ictal.export_features, source, target, features=names, window=5, jobs=1, overwrite=True), 2
+            )
             peer = cpu_seconds(partial(with_mne, source, target)) if names == UNIVARIATE else None
             rows.append([label, minutes, f"{own:.2f}", ratio(60 * minutes, own), ratio(peer, own)])
     print_table(["EDF to Parquet", "Minutes of EEG", "Ictal, s", "Against real time", "Against MNE"], rows)

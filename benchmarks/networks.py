@@ -24,14 +24,15 @@ import ictal
 from ictal.cohorts import read_cohort
 from ictal.cohorts.simulate.recordings import simulate_recordings
 from ictal.cohorts.simulate.signals import CHANNELS
+from ictal.inputs.signals import PreparedSignals
 from ictal.models.networks.architectures import Deep
 from ictal.models.networks.recipe import Recipe
 from ictal.models.networks.training import Trainer, repeatable
 from ictal.parallel import resources
+from ictal.report.numbers import number, with_interval
 from ictal.runs.cache import Cache
-from ictal.runs.sections import number, with_interval
-from ictal.settings import Settings
-from ictal.tasks.screen.signals import PreparedSignals
+from ictal.settings.reading import ReadingSettings
+from ictal.settings.signals import SignalSettings
 
 NETWORKS = ("shallow", "deep", "chrononet", "hybrid")
 MODELS = [name for name in ("tangent", *NETWORKS) if name in sys.argv] or ["tangent", *NETWORKS]
@@ -53,8 +54,8 @@ class LiteralDeep(Deep):
 
 def speed(folder, epochs=14):
     """Both forms of the deep network, from the same weights on the same crops, on one thread."""
-    cohort = read_cohort(simulate_recordings(folder / "speed", patients=164, seconds=20, effect=2), Settings())
-    signals = list(PreparedSignals.of(cohort, Settings())[0].encode(cohort, Cache.default()).x["signal"])
+    cohort = read_cohort(simulate_recordings(folder / "speed", patients=164, seconds=20, effect=2), ReadingSettings())
+    signals = list(PreparedSignals.planned(cohort, SignalSettings())[0].encode(cohort, Cache.default()).x["signal"])
     y = cohort.table["label"].eq("abnormal").to_numpy(dtype=int)
     recipe = Recipe(batch_size=16, epochs=epochs)
     rows = []
@@ -133,7 +134,7 @@ def real(folder):
         Cache.default().clear()
         study = partial(_study, folder, data_folder() / "guinea-bissau", models=name, wanted_sensitivity=0)
         seconds, run = _busy(study)
-        rows.append((name, _cell(run.headline), f"{seconds:.0f}"))
+        rows.append((name, with_interval(run.headline), f"{seconds:.0f}"))
     print_table(["Model", "AUC", "Seconds of one core"], rows)
 
 
@@ -146,10 +147,6 @@ def _busy(function):
 
 def _study(folder, data, **settings):
     return ictal.study("screen", data, out=tempfile.mkdtemp(dir=folder), jobs=1, **settings)
-
-
-def _cell(score):
-    return with_interval(score.value, score.low, score.high)
 
 
 def _scores(run, model, split):

@@ -25,8 +25,8 @@ from ictal.evaluation.splits import grouped_folds
 from ictal.features import extract
 from ictal.models.mlp import ConjugateNetwork
 from ictal.models.risk import RiskModel
-from ictal.runs.sections import number, percent, with_interval
-from ictal.tasks.outcome.networks import NETWORKS, random_splits
+from ictal.papers.outcome import SHAPES, random_splits
+from ictal.report.numbers import number, percent, with_interval
 
 SFREQ = 256
 BANDS = ((0.5, 4), (4, 8), (8, 13), (13, 30), (30, 45), (0.5, 45))
@@ -58,9 +58,9 @@ def fits():
     inputs = {s: rng.normal(size=(123, width)) for s, width in ((1, 494), (2, 26), (3, 4))}
     ConjugateNetwork().fit(inputs[3], y)
     totals = np.zeros(4)
-    for fold in random_splits(y, 0):
+    for fold in random_splits(y * 1, 0).folds:
         train = fold.train[grouped_folds(y[fold.train] * 1, fold.train, 6, fold.repeat)[0].train]
-        for network in NETWORKS:
+        for network in SHAPES:
             x, own = inputs[network.input_set], ConjugateNetwork(network.hidden, random_state=fold.repeat)
             ours = timed(lambda: own.fit(x[fold.train], y[fold.train]))[0]  # noqa: B023
             peer = MLPClassifier(network.hidden, "tanh", solver="lbfgs", max_iter=own.n_iter_, tol=0, random_state=0)
@@ -79,7 +79,7 @@ def simulated(seed, effect, **options):
 
 
 def headline(run):
-    return with_interval(run.headline.value, run.headline.low, run.headline.high), number(run.headline.p_chance, 3)
+    return with_interval(run.headline), number(run.headline.p_chance, 3)
 
 
 def null():
@@ -98,7 +98,7 @@ def planted():
     for seed in range(1, 6):
         run = simulated(seed, 1)
         top = run.results["odds_ratios"][0]
-        ratio = with_interval(top["odds_ratio"], top["low"], top["high"])
+        ratio = with_interval(top, "odds_ratio")
         rows.append([seed, *headline(run), top["predictor"], ratio])
     print_table(["Seed", "Headline AUC", "p", "Leading predictor", "Odds ratio"], rows)
 
@@ -126,9 +126,7 @@ def tables():
     for path in sorted((data_folder() / "outcomes").glob("*.tsv")):
         with tempfile.TemporaryDirectory() as folder:
             run = ictal.study("outcome", path, out=Path(folder) / "run", patient="participant_id", jobs=1)
-            rows.append(
-                [path.stem, run.results["n_patients"], ", ".join(run.model.input["covariates"]), *headline(run)]
-            )
+            rows.append([path.stem, run.results["n_patients"], ", ".join(run.model.input.covariates), *headline(run)])
     print_table(["Table", "Patients", "Predictors", "AUC", "p"], rows)
 
 

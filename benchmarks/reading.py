@@ -58,7 +58,7 @@ def with_mne(path):
 def features(path):
     import ictal
 
-    ictal.export_features(path, path.with_suffix(".parquet"), jobs=2)
+    ictal.export_features(path, path.with_suffix(".parquet"), jobs=2, overwrite=True)
 
 
 def measure(name, path):

@@ -13,6 +13,7 @@ import edfio
 import numpy as np
 import optuna
 import pandas as pd
+from sklearn.base import BaseEstimator
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -29,11 +30,13 @@ from ictal.evaluation.spans import united
 from ictal.evaluation.splits import grouped_folds
 from ictal.models import xgboost_search
 from ictal.models.scaling import RobustScale
+from ictal.papers.forecast import paper_windows
 from ictal.parallel import resources
-from ictal.settings import Settings
-from ictal.tasks.forecast.labels import far_from
-from ictal.tasks.forecast.paper import paper_windows
-from ictal.tasks.timeline.input import computed
+from ictal.settings import make_settings
+from ictal.settings.models import TuningSettings
+from ictal.settings.reading import ReadingSettings
+from ictal.settings.tasks import ForecastSettings
+from ictal.tasks.preictal import is_interictal
 
 FOUR = ("T7", "C3", "C4", "T8")
 TWENTY_THREE = (*CHANNELS, "FT9", "FT10", "A1", "A2")
@@ -109,10 +112,10 @@ def siena(work):
 def blind_p(data, every_s=35 * 60):
     """The test against chance for an alarm that fires at fixed intervals while the EEG is recorded."""
     rules, tallies = alarms.AlarmRules(300, 1800, 1800), []
-    for line in timelines(read_cohort(data, Settings())):
+    for line in timelines(read_cohort(data, ReadingSettings())):
         windows = np.concatenate([np.arange(a, b - 5, 5.0) for a, b in line.recorded])[:, None] + np.array([0, 5])
         watch = alarms.Watch(
-            line.seizures[:, 0], line.recorded, united(windows[far_from(windows, line.seizures, Settings())])
+            line.seizures[:, 0], line.recorded, united(windows[is_interictal(windows, line, ForecastSettings())])
         )
         fired = alarms.raise_alarms(windows[:, 1], np.ones(len(windows), bool), every_s)
         tallies.append(alarms.tally(windows[fired, 1], watch, rules))
@@ -174,25 +177,30 @@ def predict(work):
     rows = []
     for task in ("detect", "forecast"):
         run = study(task, cohort, work, channels=TWENTY_THREE, **short)
-        seconds = min(processor_time(run.predict, path, work / "out.tsv", jobs=1)[0] for _ in range(4))
-        command = ["predict", run.folder, path, "-o", work / "out.tsv"]
+        seconds = min(processor_time(run.predict, path, work / "out.tsv", jobs=1, overwrite=True)[0] for _ in range(4))
+        command = ["predict", run.folder, path, "-o", work / "out.tsv", "--overwrite"]
         rows.append([task, f"{seconds:.2f}", f"{3600 / seconds:,.0f}", f"{measured(command)[0]:.1f}"])
     print_table(["One hour, 23 channels, 256 Hz", "Seconds", "Times real time", "Whole command, s"], rows)
+
+
+class Scale(BaseEstimator, RobustScale):
+    """Ictal's scaling as a step of a scikit-learn pipeline."""
 
 
 def search(work):
     """The paper's features on a small cohort: tune on four patients, then test on the two others."""
     data = simulate_timelines(work / "search", hours=2, seizures=1, preictal=1, sfreq=128, channels=FOUR)
-    settings = Settings(paper_monitoring_min=30, interictal_gap_min=10, postictal_min=5, occurrence_min=30)
-    samples = computed(*paper_windows(read_cohort(data, settings), settings))
+    settings = make_settings(paper_monitoring_min=30, interictal_gap_min=10, postictal_min=5, occurrence_min=30)
+    input, cohort, windows = paper_windows(read_cohort(data, ReadingSettings()), settings)
+    samples = input.samples_at(cohort, windows)
     x, y, groups = samples.x, samples.info["label"].eq("preictal").to_numpy(int), samples.info["timeline"].to_numpy()
     known = groups < 4
     folds = grouped_folds(y[known], groups[known], 3)
-    estimator = xgboost_search.XGBOOST_OPTUNA.build(settings)
+    estimator = xgboost_search.XGBOOST_OPTUNA.build(TuningSettings())
 
     def made(point):
         return make_pipeline(
-            RobustScale(), XGBClassifier(n_estimators=xgboost_search.ROUNDS, n_jobs=1, random_state=0, **point)
+            Scale(), XGBClassifier(n_estimators=xgboost_search.ROUNDS, n_jobs=1, random_state=0, **point)
         )
 
     def inner_auc(point):

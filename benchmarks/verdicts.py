@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 from scipy.special import expit, ndtri
-from sklearn.base import BaseEstimator, ClassifierMixin
 from timing import print_table
 
+from ictal.evaluation.estimators import Classifier
 from ictal.evaluation.fitting import Learner, fit
 from ictal.evaluation.metrics import auc
 from ictal.evaluation.predictions import cross_validate
@@ -23,7 +23,8 @@ from ictal.evaluation.splits import standard_splits
 from ictal.evaluation.uncertainty import p_chance, scores
 from ictal.models import find_model
 from ictal.parallel import parallel_map, resources
-from ictal.settings import Settings
+from ictal.settings import make_settings
+from ictal.settings.study import StudySettings
 
 NEW_SAMPLES = 6000
 
@@ -59,10 +60,10 @@ DESIGNS = {
 }
 
 
-class Discriminant(ClassifierMixin, BaseEstimator):
+class Discriminant(Classifier):
     """Linear discriminant analysis, without the input checks that would take most of this benchmark's time."""
 
-    def fit(self, x, y):
+    def fit(self, x, y, groups):
         x = np.asarray(x)
         means = np.array([x[y == c].mean(axis=0) for c in (0, 1)])
         self.slope_ = np.linalg.solve(np.atleast_2d(np.cov((x - means[y]).T)), means[1] - means[0])
@@ -95,7 +96,7 @@ def simulate(design, effect, rng, times=1):
 def as_samples(design, x, y, patient):
     rows, names = np.arange(len(y)), np.char.mod("p%03d", patient).astype(object)
     info = {"row": rows, "sample": rows, "twin": rows, "patient": names, "unit": names, "recording": None}
-    info |= {"start": np.nan, "train": True, "label": np.array(["no", "yes"], dtype=object)[y]}
+    info |= {"start": np.nan, "train": True, "fault": "", "label": np.array(["no", "yes"], dtype=object)[y]}
     if design.holdout:
         info["split"] = np.where(patient < design.positives + design.negatives, "train", "test")
     return Samples(pd.DataFrame(x).add_prefix("x"), pd.DataFrame(info), ("no", "yes"))
@@ -103,11 +104,11 @@ def as_samples(design, x, y, patient):
 
 def trial(design, effect, model, repeats, seed):
     """One cohort's verdict and interval, and the AUC that its final model has on new patients."""
-    rng, settings = np.random.default_rng([seed, effect]), Settings(seed=seed, repeats=repeats)
+    rng, settings = np.random.default_rng([seed, effect]), make_settings(seed=seed, repeats=repeats)
     samples = as_samples(design, *simulate(design, effect, rng, 2 if design.holdout else 1))
     learner = find_model(model).learner(model, settings) if model else Learner("discriminant", Discriminant())
-    predictions = cross_validate(learner, samples, standard_splits(samples, settings)[0])
-    headline = next(score for score in scores(predictions, "label", "sample") if score.metric == "auc")
+    predictions = cross_validate(learner, samples, standard_splits(samples, settings.of(StudySettings))[0])
+    headline = next(score for score in scores(predictions, "sample") if score.metric == "auc")
     truth = 0.5
     if effect:
         fitted = predictions.fitted or fit(learner, samples, np.arange(len(samples)))

@@ -28,6 +28,20 @@ def private_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture
+def no_charts(monkeypatch):
+    """For tests that look at no chart. Drawing takes most of a small study's time; a module's fixtures still draw."""
+    monkeypatch.setattr("ictal.report.charts.image", lambda *_, **__: "")
+
+
+@pytest.fixture(scope="module")
+def one_core():
+    from ictal.parallel import resources
+
+    with resources(1):
+        yield
+
+
 @pytest.fixture(scope="session")
 def make_table():
     """A seeded table of samples: one label per patient, a fingerprint each, and ``effect`` in column x0."""
@@ -53,7 +67,14 @@ def make_samples(make_table):
         table = make_table(**options) if table is None else table
         order = np.arange(len(table))
         info = table.filter(["patient", "label", "split", "site"]).assign(
-            row=order, sample=order, twin=order, unit=table["patient"], recording=None, start=np.nan, train=True
+            fault="",
+            row=order,
+            sample=order,
+            twin=order,
+            unit=table["patient"],
+            recording=None,
+            start=np.nan,
+            train=True,
         )
         return Samples(table.filter(like="x"), info, tuple(sorted(table["label"].dropna().unique())))
 
@@ -82,3 +103,38 @@ def eeg_cohort(tmp_path_factory):
 
     channels = ("Fp1", "Fp2", "T7", "T8", "O1", "O2")
     return simulate_recordings(tmp_path_factory.mktemp("eeg"), patients=12, seconds=20, effect=4, channels=channels)
+
+
+@pytest.fixture(scope="session")
+def make_site(tmp_path_factory):
+    """A factory of small screening cohorts with a strong effect, as tables with absolute paths."""
+    from ictal.cohorts.simulate.recordings import simulate_recordings
+
+    def make(**options):
+        channels = ("F7", "F8", "T7", "T8", "P7", "P8", "O1", "O2")
+        defaults = {"patients": 16, "seconds": 10, "effect": 6, "channels": channels}
+        path = simulate_recordings(tmp_path_factory.mktemp("site"), **defaults | options)
+        table = pd.read_csv(path)
+        return table.assign(path=[str(path.parent / name) for name in table["path"]])
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def descriptions(tmp_path_factory):
+    """The table of a small simulated cohort of seizure descriptions, with a strong effect."""
+    from ictal.cohorts.simulate.descriptions import simulate_descriptions
+
+    return simulate_descriptions(tmp_path_factory.mktemp("descriptions"), patients=40, effect=3)
+
+
+@pytest.fixture
+def localize(tmp_path):
+    """A quick study of descriptions."""
+    import ictal
+
+    def run(data, **options):
+        quick = {"label": "region", "language": "it", "folds": 3, "repeats": 1, "jobs": 1}
+        return ictal.study("localize", data, out=tmp_path / f"run{len(list(tmp_path.iterdir()))}", **quick | options)
+
+    return run

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from ictal.settings import Settings
+from ictal.settings import GROUPS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -41,10 +41,13 @@ def run_examples(page, folder):
 
 
 def settings_page():
-    lines = [INTRODUCTION]
-    for group in reversed(Settings.__bases__):
-        lines += [f"## {group.__name__.removesuffix('Settings')}\n", "| Setting | Default | Meaning |", "|---|---|---|"]
+    lines, seen = [INTRODUCTION], set()
+    for title, group in GROUPS.items():
+        lines += [f"## {title}\n", "| Setting | Default | Meaning |", "|---|---|---|"]
         for name, field in group.model_fields.items():
+            if name in seen:
+                continue
+            seen.add(name)
             default = field.get_default(call_default_factory=True)
             shown = "–" if default in (None, (), {}) else f"`{json.dumps(default, ensure_ascii=False)}`"
             lines.append(f"| `{name}` | {shown} | {field.description.replace('|', '&#124;')} |")

@@ -2,8 +2,11 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import ictal
+
+pytestmark = pytest.mark.usefixtures("no_charts")
 
 
 def test_screening_guinea_bissau_and_its_confound(data, tmp_path):

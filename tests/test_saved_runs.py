@@ -1,23 +1,27 @@
 """Runs saved by earlier versions open, and predict what they predicted then.
 
-Run this file to add the runs that ``saved_runs`` lacks. It never replaces one; a TabPFN run needs the path of
-some weights as the argument. All their data are simulated.
+Run this file to add the runs that ``saved_runs/format2`` lacks. It never replaces one; a TabPFN run needs the path
+of some weights as the argument. All their data are simulated.
 """
 
+import json
 import re
 import shutil
 import sys
 import tempfile
+from io import BytesIO
 from pathlib import Path
 from zipfile import ZipFile
 
 import pandas as pd
 import pytest
+from safetensors.numpy import load_file
 
 import ictal
 from ictal.models import MODELS
 
 FOLDER = Path(__file__).parent / "saved_runs"
+FORMAT2 = FOLDER / "format2"
 CLASSIC = "ensemble logistic svm knn naive_bayes decision_tree random_forest extra_trees gradient_boosting adaboost"
 WORDS = ("bag_logistic", "mean_linear_svm", "tfidf_rbf_svm", "bag_cubic_svm")  # each representation and classifier
 
@@ -32,6 +36,13 @@ RUNS = [
     ("outcome", "clinic", "risk"),
     *(("localize", "texts", model) for model in ("phrases", *WORDS)),
 ]
+# Users' own classifiers: the task, and the name that the run gives them.
+OWN = {
+    ("table", "linear_svc"): ("classify", "LinearSVC"),
+    ("table", "pipeline"): ("classify", "Pipeline"),
+    ("texts", "pipeline"): ("localize", "Pipeline"),
+}
+EVERY_RUN = [*RUNS, *(("own", *key) for key in OWN)]
 NEW_DATA = {
     "table": "table.csv",
     "eeg": "eeg.edf",
@@ -49,17 +60,41 @@ def test_every_kind_of_model_has_a_saved_run():
 
 def libraries_in(run):
     """Whose classes a saved model names. Another library's may not open after that library is upgraded."""
-    schemas = (ZipFile(path).read("schema.json").decode() for path in run.glob("model/*.skops"))
+    stored = [path.read_bytes() for path in run.glob("model/*.skops")]
+    if (arrays := run / "model" / "arrays.safetensors").exists():
+        tree = json.dumps(json.loads((run / "model" / "model.json").read_bytes()))
+        names = re.findall(r'"kind": "skops", [^{]*{[^}]*"name": "(\d+)"', tree)
+        stored += [load_file(arrays)[name].tobytes() for name in names]
+    schemas = (ZipFile(BytesIO(content)).read("schema.json").decode() for content in stored)
     return {name for schema in schemas for name in re.findall(r'"__module__": "(\w+)', schema)}
 
 
-@pytest.mark.parametrize(("task", "data", "model"), RUNS)
-def test_a_run_of_format_1_opens_whole_and_predicts_the_same(task, data, model, tmp_path, monkeypatch):
-    shutil.unpack_archive(FOLDER / f"{task}-{data}-{model}.zip", tmp_path)
+@pytest.mark.parametrize(("task", "data", "model"), EVERY_RUN)
+@pytest.mark.parametrize(("format", "folder"), [(1, FOLDER), (2, FORMAT2)], ids=["format1", "format2"])
+def test_a_saved_run_opens_whole_and_predicts_the_same(format, folder, task, data, model, tmp_path):
+    if not folder.exists():
+        pytest.skip(f"no runs of format {format} have been saved yet")
+    check_saved_run(format, folder, task, data, model, tmp_path)
+
+
+def test_missing_runs_are_added_and_none_is_replaced(tmp_path):
+    runs = [("classify", "table", "naive_bayes"), ("own", "table", "linear_svc"), ("own", "texts", "pipeline")]
+    (kept := tmp_path / "classify-table-knn.zip").write_text("as it was")
+    (scratch := tmp_path / "scratch").mkdir()
+    add_missing_runs(scratch, folder=tmp_path, runs=[*runs, ("classify", "table", "knn")])
+    assert kept.read_text() == "as it was"
+    for index, run in enumerate(runs):
+        check_saved_run(2, tmp_path, *run, tmp_path / str(index))
+        assert str(scratch) not in (tmp_path / str(index) / "run" / "study.toml").read_text("utf-8")
+
+
+def check_saved_run(format, folder, task, data, model, tmp_path):
+    shutil.unpack_archive(folder / f"{task}-{data}-{model}.zip", tmp_path)
     run = ictal.load(tmp_path / "run")
-    assert (run.results["format"], run.headline.model) == (1, model)
+    assert (run.results["format"], run.headline.model) == (format, OWN[data, model][1] if task == "own" else model)
     assert len(run.predictions) and len(run.scores)
-    assert libraries_in(run.folder) <= {"ictal", "builtins", "numpy"}
+    foreign = libraries_in(run.folder) - {"ictal", "builtins", "numpy"}
+    assert "sklearn" in foreign if task == "own" else not foreign
     if model != "tabpfn":  # which predicts only where its weights are
         found = run.predict(FOLDER / NEW_DATA[data], jobs=1)
         expected = pd.read_csv(tmp_path / "expected.csv")
@@ -81,7 +116,8 @@ def test_a_detector_of_format_1_finds_the_same_events(tmp_path):
     ictal.load(tmp_path / "run").predict(FOLDER / "seizure.edf", tmp_path / "found.tsv", jobs=1)
     found, expected = (pd.read_csv(path, sep="\t") for path in (tmp_path / "found.tsv", FOLDER / "seizure_events.txt"))
     assert list(expected["eventType"]) == ["sz", "sz"]
-    pd.testing.assert_frame_equal(found.drop(columns="channels"), expected.drop(columns="channels"))
+    assert found["caution"].str.contains("simulated").all()
+    pd.testing.assert_frame_equal(found.drop(columns=["channels", "caution"]), expected.drop(columns="channels"))
 
 
 def test_a_forecaster_of_format_1_raises_the_same_alarms(tmp_path):
@@ -119,10 +155,22 @@ def simulate(data, folder):
     return folder / "cohort.csv", {"covariates": "x0,x1,x2,mri"} if data == "clinic" else {"covariates": "mri"}
 
 
-def add_missing_runs(scratch, tabpfn_weights=None):
+def own_classifier(data, model):
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+    from sklearn.svm import LinearSVC
+
+    if model == "linear_svc":
+        return LinearSVC()
+    return make_pipeline(TfidfVectorizer() if data == "texts" else StandardScaler(), LogisticRegression())
+
+
+def add_missing_runs(scratch, tabpfn_weights=None, folder=FORMAT2, runs=EVERY_RUN):
     cohorts = {}
-    for task, data, model in RUNS:
-        if (archive := FOLDER / f"{task}-{data}-{model}.zip").exists():
+    for task, data, model in runs:
+        if (archive := folder / f"{task}-{data}-{model}.zip").exists():
             continue
         if data not in cohorts:
             cohorts[data] = simulate(data, scratch / data)
@@ -130,7 +178,8 @@ def add_missing_runs(scratch, tabpfn_weights=None):
         if model == "tabpfn":
             options = options | {"tabpfn_weights": tabpfn_weights}
         packed = scratch / archive.stem
-        run = ictal.study(task, cohort, out=packed / "run", models=model, folds=2, repeats=1, trials=1, **options)
+        name, chosen = (OWN[data, model][0], own_classifier(data, model)) if task == "own" else (task, model)
+        run = ictal.study(name, cohort, out=packed / "run", models=chosen, folds=2, repeats=1, trials=1, **options)
         if model != "tabpfn":
             run.predict(FOLDER / NEW_DATA[data], packed / "expected.csv")
         settings = run.folder / "study.toml"

@@ -8,6 +8,8 @@ import pytest
 import ictal
 from ictal import IctalError
 
+pytestmark = pytest.mark.usefixtures("no_charts")
+
 
 @pytest.fixture(scope="module", params=["classify", "screen"])
 def run(request, eeg_cohort, tmp_path_factory):

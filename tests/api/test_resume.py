@@ -16,7 +16,9 @@ import pytest
 import ictal
 from ictal import IctalError
 from ictal.evaluation import predictions
-from ictal.tasks.windows import WindowFeatures
+from ictal.inputs.windows import WindowFeatures
+
+pytestmark = pytest.mark.usefixtures("no_charts")
 
 OPTIONS = {"models": "extra_trees", "repeats": 2, "folds": 3, "jobs": 1}
 

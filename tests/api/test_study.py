@@ -11,6 +11,8 @@ from sklearn.svm import LinearSVC
 import ictal
 from ictal import IctalError
 
+pytestmark = pytest.mark.usefixtures("no_charts")
+
 QUICK = {"models": "naive_bayes", "repeats": 1, "jobs": 1}
 
 
@@ -29,7 +31,7 @@ def test_the_run_folder_holds_what_the_docs_say(run):
     names = {path.name for path in run.folder.iterdir()}
     assert names == {"report.html", "results.json", "predictions.csv", "study.toml", "model"}
     results = json.loads((run.folder / "results.json").read_text("utf-8"))
-    assert (results["format"], results["task"], results["n_patients"], results["n_samples"]) == (1, "classify", 30, 150)
+    assert (results["format"], results["task"], results["n_patients"], results["n_samples"]) == (2, "classify", 30, 150)
     assert list(run.scores) == ["target", "model", "split", "level", "metric", "value", "low", "high"]
     assert " ".join(run.predictions) == (
         "sample patient recording start target model split repeat fold label predicted p_healthy p_ill"
@@ -186,7 +188,8 @@ def test_a_bad_setting_is_named_and_leaves_no_folder(make_table, tmp_path, optio
     assert not (tmp_path / "run").exists()
 
 
-def test_users_text_stays_text_in_the_report_and_the_predictions(make_table, tmp_path):
+def test_users_text_stays_text_in_the_report_and_the_predictions(make_table, tmp_path, monkeypatch):
+    monkeypatch.undo()  # with its charts
     table = make_table(classes=("<script>alert(1)</script>", "=1+$x$"))
     table["patient"] = "=cmd|" + table["patient"]
     run = ictal.study("classify", table, out=tmp_path, **QUICK)

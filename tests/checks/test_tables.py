@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,12 @@ from scipy.signal import lfilter
 from typer.testing import CliRunner
 
 import ictal
-from ictal.checks import audit_cohort, without_leaks
+from ictal.checks import Roles, audit_cohort, without_leaks
 from ictal.checks.pairs import equal_pairs
 from ictal.cohorts import read_cohort
 from ictal.evaluation.uncertainty import Score
-from ictal.settings import Settings
+from ictal.settings import make_settings
+from ictal.settings.reading import ReadingSettings
 
 
 def cohort(patients=60, rows=1, features=6, seed=0):
@@ -28,7 +30,7 @@ def found(table, code, **options):
 
 
 def audited(table):
-    return audit_cohort(read_cohort(table, Settings()), Settings(), ("label",))
+    return audit_cohort(read_cohort(table, ReadingSettings()), Roles(("label",)))
 
 
 def headline(value, low, high):
@@ -106,8 +108,7 @@ def test_overlapping_windows_of_different_patients_are_twins():
 def test_sliding_windows_are_reported_but_not_chained_into_one_block():
     table = windows(64).drop(columns="patient")
     assert "60 rows overlap" in found(table, "duplicate", patient="none")[0].message
-    settings = Settings(patient="none")
-    assert len(set(audit_cohort(read_cohort(table, settings), settings, ("label",)).twins)) == 60
+    assert len(set(audit_cohort(read_cohort(table, ReadingSettings(patient="none")), Roles(("label",))).twins)) == 60
 
 
 def test_only_long_and_rare_texts_are_copies():
@@ -120,8 +121,9 @@ def test_only_long_and_rare_texts_are_copies():
 
 
 def kept(table, **options):
-    settings = Settings(**options)
-    return without_leaks(read_cohort(table, settings), settings, ("label",))
+    settings = make_settings(**options)
+    read = replace(read_cohort(table, settings.of(ReadingSettings)), targets=("label",))
+    return without_leaks(read, Roles.of(read, settings))
 
 
 LEAKS = {

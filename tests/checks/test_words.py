@@ -1,15 +1,16 @@
 import pandas as pd
 import pytest
 
+from ictal.checks import Roles
 from ictal.checks.words import give_away_words
 from ictal.cohorts import read_cohort
 from ictal.cohorts.simulate.descriptions import simulate_descriptions
-from ictal.settings import Settings
+from ictal.settings.reading import ReadingSettings
 
 
 def findings(texts, **options):
     table = pd.DataFrame({"patient": range(len(texts)), "text": texts, "label": ["a", "b"] * (len(texts) // 2)})
-    return give_away_words(read_cohort(table, Settings()), Settings(**options), ("label",))
+    return give_away_words(read_cohort(table, ReadingSettings()), Roles(("label",), text="text", **options))
 
 
 @pytest.mark.parametrize(
@@ -43,5 +44,8 @@ def test_a_signature_that_follows_the_label_is_flagged():
 
 
 def test_plain_descriptions_raise_no_alarm(tmp_path):
-    settings = Settings(label=("region", "lobe", "side"))
-    assert give_away_words(read_cohort(simulate_descriptions(tmp_path), settings), settings, settings.label) == []
+    settings = ReadingSettings(label=("region", "lobe", "side"))
+    assert (
+        give_away_words(read_cohort(simulate_descriptions(tmp_path), settings), Roles(settings.label, text="text"))
+        == []
+    )

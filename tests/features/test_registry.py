@@ -7,6 +7,7 @@ import pytest
 from ictal.features import SETS, describe, parse_column, resolve
 from ictal.features.registry import FEATURES
 from ictal.settings import make_settings
+from ictal.settings.features import FeatureSettings
 
 
 def test_sets_and_names_mix_in_order_without_repeats():
@@ -39,8 +40,9 @@ def test_features_are_described_in_words():
 def test_settings_with_parameters_survive_their_toml_file(tmp_path):
     params = {"pow_freq_bands": {"freq_bands": {"slow": [0.5, 8]}}}
     settings = make_settings(features="rms,outcome", feature_params=params)
-    (tmp_path / "study.toml").write_text(settings.to_toml())
-    again = make_settings(tmp_path / "study.toml")
+    settings.of(FeatureSettings)  # only what was used is written
+    (tmp_path / "study.toml").write_text(settings.to_toml({}))
+    again = make_settings(tmp_path / "study.toml").of(FeatureSettings)
     assert (again.features, again.feature_params) == (("rms", "outcome"), params)
 
 

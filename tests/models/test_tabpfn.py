@@ -100,9 +100,10 @@ def test_a_study_says_that_the_model_holds_rows_and_credits_the_weights(weights,
 
 
 def test_the_preset_tunes_tabpfn_and_tests_it_against_the_others(weights):
+    from ictal.tasks.classify.paper import Protocol
+
     from ictal.cohorts import read_cohort
     from ictal.evaluation.splits import grouped_folds
-    from ictal.tasks.classify.paper import Protocol
 
     settings, (x, y) = Settings(tabpfn_weights=weights, trials=1), problem()
     protocol = Protocol.of(read_cohort(table(), settings), settings, 2)

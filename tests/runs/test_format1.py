@@ -10,7 +10,7 @@ from safetensors.numpy import load, save
 
 from ictal.errors import IctalError
 from ictal.models import ESTIMATORS
-from ictal.runs.format1 import estimator_tree
+from ictal.runs.format1 import _estimator
 from ictal.runs.tree import from_tree, to_tree
 
 FOLDER = Path(__file__).parents[1] / "saved_runs"
@@ -19,7 +19,7 @@ FOLDER = Path(__file__).parents[1] / "saved_runs"
 def opened(name, edit=lambda content: content, trusted=()):
     with ZipFile(FOLDER / name) as run:
         weights = load(run.read(path)) if (path := "run/model/0.safetensors") in run.namelist() else None
-        tree = estimator_tree(edit(run.read("run/model/0.skops")), weights, arrays := {})
+        tree = to_tree(_estimator(edit(run.read("run/model/0.skops")), weights), arrays := {})
     return from_tree(json.loads(json.dumps(tree)), load(save(arrays)), ESTIMATORS, trusted)
 
 

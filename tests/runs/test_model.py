@@ -1,14 +1,15 @@
-import hashlib
 import json
 import shutil
 
 import pytest
-import skops.io
 from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import FunctionTransformer
 
 import ictal
 from ictal import IctalError
+from ictal.runs.model import write_tree
+
+pytestmark = pytest.mark.usefixtures("no_charts")
 
 
 class Homemade(GaussianNB):
@@ -25,7 +26,7 @@ def folder(saved, tmp_path):
     return shutil.copytree(saved, tmp_path / "run")
 
 
-@pytest.mark.parametrize("name", ["model/0.skops", "model/model.json", "results.json"])
+@pytest.mark.parametrize("name", ["model/arrays.safetensors", "model/model.json", "results.json"])
 @pytest.mark.parametrize("damage", ["cut", "gone"])
 def test_a_damaged_file_is_named(folder, name, damage):
     path = folder / name
@@ -43,19 +44,17 @@ def test_a_changed_number_in_the_model_is_noticed(folder):
 
 @pytest.mark.parametrize("name", ["model/model.json", "results.json"])
 def test_a_newer_format_asks_for_an_upgrade(folder, name):
-    (folder / name).write_text(json.dumps(json.loads((folder / name).read_text("utf-8")) | {"format": 2}))
-    with pytest.raises(IctalError, match=r"format 2.*Upgrade"):
+    (folder / name).write_text(json.dumps(json.loads((folder / name).read_text("utf-8")) | {"format": 3}))
+    with pytest.raises(IctalError, match=r"format 3.*Upgrade"):
         ictal.load(folder)
 
 
 def test_a_model_that_names_a_function_is_refused_even_with_valid_checksums(folder):
-    content = skops.io.dumps(FunctionTransformer(shutil.which))
-    (folder / "model" / "0.skops").write_bytes(content)
-    description = json.loads((folder / "model" / "model.json").read_text())
-    del description["checksum"]
-    description["files"]["0.skops"] = hashlib.sha256(content).hexdigest()
-    description["checksum"] = hashlib.sha256(json.dumps(description).encode()).hexdigest()
-    (folder / "model" / "model.json").write_text(json.dumps(description))
+    model = ictal.load(folder).model
+    (target,) = model.targets
+    target = target.but(fitted=target.fitted.but(estimator=FunctionTransformer(shutil.which)))
+    shutil.rmtree(folder / "model")
+    write_tree(model.but(targets=(target,)), folder)
     with pytest.raises(IctalError, match=r"does not know: shutil\.which"):
         ictal.load(folder)
 

@@ -11,18 +11,20 @@ from ictal.runs.cache import Cache
 
 pytest.importorskip("torch")
 
+pytestmark = pytest.mark.usefixtures("no_charts", "one_core")
+
 QUICK = {"jobs": 1, "epochs": 1, "batch_size": 4, "crop_s": 2, "device": "cpu"}
 
 
 @pytest.fixture(scope="module")
-def home(simulate):
-    return simulate(prefix="home-patient-")
+def home(make_site):
+    return make_site(prefix="home-patient-")
 
 
 @pytest.fixture(scope="module")
-def away(simulate):
+def away(make_site):
     """Another rate, and the old names in another order."""
-    table = simulate(prefix="away", seed=1, sfreq=250)
+    table = make_site(prefix="away", seed=1, sfreq=250)
     for path in table["path"]:
         recording = ictal.read(path)
         names = [name.replace("T7", "T3").replace("P8", "T6").upper() + "-REF" for name in recording.ch_names]
@@ -47,7 +49,7 @@ def tuned(first, home, away, tmp_path_factory):
 
 
 def test_a_network_carries_over_to_another_rate_and_other_names(first):
-    assert (first.headline.split, first.model.input["preparation"]["sfreq"]) == ("holdout", 100)
+    assert (first.headline.split, first.model.input.preparation.sfreq) == ("holdout", 100)
     assert first.headline.value > 0.9
     at_home = first.predictions.query("split == 'patient'")["patient"]
     assert at_home.str.startswith("home").all()
@@ -60,7 +62,7 @@ def test_the_saved_network_repeats_the_tested_answers_and_leaves_no_signal_behin
     tested = first.predictions.query("split == 'holdout'").set_index("patient")["p_abnormal"]
     np.testing.assert_allclose(again[tested.index], tested, atol=1e-9)
     assert Cache.default().size() == size
-    assert (first.folder / "model/0.safetensors").stat().st_size > 4 * 40 * 40 * 8
+    assert (first.folder / "model/arrays.safetensors").stat().st_size > 4 * 40 * 40 * 8
 
 
 def test_the_preset_scores_all_four_networks_on_the_test_set_at_one_half(first):
@@ -88,7 +90,7 @@ def test_a_model_names_no_patient_and_no_folder(first, tuned):
     for file in (*(first.folder / "model").iterdir(), *(tuned.folder / "model").iterdir()):
         assert b"home-patient" not in file.read_bytes().lower()
         assert first.folder.name.encode() + b"/" not in file.read_bytes()
-    assert tuned.model.primary.estimator.start is None
+    assert tuned.model.targets[0].fitted.estimator.start is None
 
 
 def test_patients_of_the_run_before_last_are_remembered(tuned, home, tmp_path):
@@ -96,8 +98,8 @@ def test_patients_of_the_run_before_last_are_remembered(tuned, home, tmp_path):
         ictal.study("screen", home, init=tuned.folder, out=tmp_path, **QUICK)
 
 
-def test_a_site_with_fewer_channels_is_fine_tuned_but_not_scored_unchanged(first, simulate, tmp_path):
-    table = simulate(patients=8, prefix="few", seed=2, channels=("F7", "F8", "T7", "T8", "O1", "O2"))
+def test_a_site_with_fewer_channels_is_fine_tuned_but_not_scored_unchanged(first, make_site, tmp_path):
+    table = make_site(patients=8, prefix="few", seed=2, channels=("F7", "F8", "T7", "T8", "O1", "O2"))
     run = ictal.study("screen", table, init=first.folder, folds=2, out=tmp_path, **QUICK)
     assert set(run.predictions["model"]) == {"shallow", "shallow_scratch"}
     assert "lack P7, P8" in next(finding.message for finding in run.findings if finding.code == "fewer_channels")
@@ -129,4 +131,5 @@ def test_a_network_of_three_classes_is_compared_with_a_model_of_features(home, t
     run = ictal.study("screen", table, out=tmp_path, **QUICK | options)
     assert [one["model"] for one in run.results["comparisons"]] == ["naive_bayes"]
     assert "no_triage" in {finding.code for finding in run.findings}
-    assert list(run.predict(table[:2]))[3:] == ["p_normal", "p_slow", "p_spikes", "mark", "reason"]
+    by_class = [f"{what}_{name}" for what in ("p", "cut") for name in ("normal", "slow", "spikes")]
+    assert list(run.predict(table[:2]))[3:] == [*by_class, "mark", "reason", "caution"]

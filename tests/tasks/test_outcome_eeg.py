@@ -6,12 +6,16 @@ import pytest
 
 import ictal
 from ictal import eeg, features
-from ictal.api.cohort import study_cohort
 from ictal.cohorts.simulate.outcomes import simulate_outcomes
 from ictal.errors import IctalError
+from ictal.papers.outcome import PaperFeatures
 from ictal.settings import make_settings
-from ictal.tasks.outcome import Outcome
-from ictal.tasks.outcome.paper import PaperFeatures
+from ictal.settings.features import FeatureSettings
+from ictal.settings.signals import SignalSettings
+from ictal.studies.material import plan_study
+from ictal.tasks.outcome import OUTCOME
+
+pytestmark = pytest.mark.usefixtures("no_charts")
 
 ALPHA = "sleep__abs_pow_freq_bands_alpha"
 
@@ -34,9 +38,8 @@ def run(folder):
 
 
 def samples(table, **options):
-    settings = make_settings(task="outcome", **options)
-    cohort, _ = study_cohort(Outcome(), settings, table)
-    return Outcome().input(cohort, settings, "features")[0].samples(cohort)
+    plan = plan_study(OUTCOME, make_settings(**options), {"data": table}, {})
+    return plan.inputs["features"].samples(plan.cohort)
 
 
 def test_planted_sleep_alpha_is_found_leads_the_odds_ratios_and_adds_to_the_covariates(run):
@@ -91,7 +94,7 @@ def test_the_cohorts_interval_is_used_where_given(table):
         (True, 10, 20),
     ]
     recording = ictal.read(table["path"][0])
-    preparation = eeg.harmonise([recording], make_settings(), lowpass_hz=45.0)[0]
+    preparation = eeg.harmonise([recording], SignalSettings(), lowpass_hz=45.0)[0]
     windows = next(eeg.windows(recording, preparation, 5, [10, 15]))[1]
     expected = features.extract(windows, 128, features="hjorth_mobility").to_numpy().mean()
     assert made.x["sleep__hjorth_mobility"][0] == pytest.approx(expected, rel=1e-5)
@@ -100,9 +103,10 @@ def test_the_cohorts_interval_is_used_where_given(table):
 
 
 def test_the_papers_features_are_those_of_the_z_scored_signal(table):
-    settings = make_settings(task="outcome")
-    cohort, _ = study_cohort(Outcome(), settings, table)
-    made, _ = PaperFeatures.of(cohort, settings, default_features=("outcome",), states=("wake",), excerpt_s=60)
+    cohort = plan_study(OUTCOME, make_settings(), {"data": table}, {}).cohort
+    made, _ = PaperFeatures.planned(
+        cohort, SignalSettings(), FeatureSettings(features="outcome"), states=("wake",), excerpt_s=60
+    )
     signal = eeg.prepared(cohort.recordings[0], made.preparation, 0, 20).astype(float)
     windows = (signal / signal.std(axis=1, keepdims=True)).reshape(3, 4, -1).transpose(1, 0, 2)
     expected = features.extract(windows, 128, features="outcome", ch_names=made.preparation.channels).mean()

@@ -11,9 +11,12 @@ from sklearn.metrics import f1_score
 import ictal
 from ictal.cohorts import read_cohort
 from ictal.evaluation.splits import grouped_folds
-from ictal.settings import Settings
-from ictal.tasks.classify import paper
-from ictal.tasks.classify.raw import RawVectors
+from ictal.papers import classify as paper
+from ictal.settings import make_settings
+from ictal.settings.reading import ReadingSettings
+from ictal.settings.signals import SignalSettings
+from ictal.studies.material import plan_study
+from ictal.tasks.classify import CLASSIFY
 
 
 def table(patients=12, rows=6):
@@ -45,7 +48,9 @@ def test_the_wilcoxon_test_is_one_sided_on_the_folds_macro_f1(run):
     held = run.predictions.query("split == 'paper'").groupby(["model", "fold"])
     f1 = held.apply(lambda fold: f1_score(fold["label"], fold["predicted"], average="macro"))
     expected = wilcoxon((f1["xgboost"] - f1["adaboost"]).round(12), alternative="greater").pvalue
-    assert run.results["wilcoxon"] == [{"model": "xgboost", "over": "adaboost", "p": pytest.approx(expected)}]
+    assert run.results["wilcoxon"] == [
+        {"target": "label", "model": "xgboost", "over": "adaboost", "p": pytest.approx(expected)}
+    ]
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1))
@@ -56,13 +61,16 @@ def test_macro_f1_is_scikit_learns(pairs):
 
 def test_without_tabpfn_the_preset_says_so_at_once_and_goes_on(monkeypatch, caplog):
     monkeypatch.setattr("ictal.errors.find_spec", lambda _: None)
-    cohort = read_cohort(table(), Settings())
-    protocol = paper.Protocol.of(cohort, Settings(), 3)
-    assert [learner.name for learner in protocol.learners] == list(paper.COMPARED[1:])
+
+    def protocol(**options):
+        return paper.protocol(plan_study(CLASSIFY, make_settings(**options), {"data": table()}, {}))
+
+    learners, *_, findings = protocol().args
+    assert [learner.name for learner in learners] == list(paper.COMPARED[1:])
     assert "without TabPFN" in caplog.text
-    assert "pip install" in protocol.findings[0].message
+    assert "pip install" in findings[0].message
     with pytest.raises(ictal.IctalError, match="pip install"):
-        paper.Protocol.of(cohort, Settings(paper_models="tabpfn,xgboost"), 3)
+        protocol(paper_models="tabpfn,xgboost")
 
 
 def test_a_small_search_keeps_every_class_and_tests_on_all_rows():
@@ -79,6 +87,6 @@ def test_a_small_search_keeps_every_class_and_tests_on_all_rows():
 
 def test_raw_vectors_are_the_numbers_in_the_files(data, tmp_path):
     files = [shutil.copy(data / "bonn" / name, tmp_path) for name in ("A_Z/Z001.txt", "E_S/S001.txt")]
-    cohort = read_cohort(tmp_path, Settings())
-    x = RawVectors.of(cohort, Settings()).samples(cohort).x
+    cohort = read_cohort(tmp_path, ReadingSettings())
+    x = paper.RawVectors.of(cohort, SignalSettings(), None).samples(cohort).x
     assert np.array_equal(x, [np.loadtxt(file) for file in sorted(files)])

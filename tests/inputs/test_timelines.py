@@ -1,6 +1,6 @@
 import numpy as np
 
-from ictal.tasks.timeline.input import quiet_baseline
+from ictal.inputs.timelines import quiet_baseline
 
 
 def test_the_baseline_is_the_median_of_the_quietest_windows_wherever_they_lie():

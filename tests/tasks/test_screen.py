@@ -4,36 +4,8 @@ import pytest
 
 import ictal
 from ictal.cohorts.simulate.signals import write_edf
-from ictal.evaluation.predictions import Predictions
-from ictal.tasks.screen.triage import patients_needed, threshold
 
-
-def positives(risks, patients=None, cut=1.0):
-    info = pd.DataFrame({"label": "b", "unit": range(len(risks)) if patients is None else patients})
-    p = np.column_stack([1 - risks, risks])
-    return Predictions("model", "inner", ("a", "b"), info, p, np.full_like(p, cut))
-
-
-@pytest.mark.parametrize(("sensitivity", "needed"), [(0.95, 19), (0.9, 9), (0.99, 99), (0.8, 4), (0.3, 1)])
-def test_a_threshold_needs_enough_positive_patients(sensitivity, needed):
-    risks = np.linspace(0.1, 0.9, needed)
-    assert patients_needed(sensitivity) == needed
-    assert threshold(positives(risks), sensitivity) == 0.1
-    assert threshold(positives(risks[1:]), sensitivity) is None
-
-
-def test_many_recordings_of_few_patients_give_no_threshold():
-    assert threshold(positives(np.linspace(0.1, 0.9, 100), np.arange(100) % 10), 0.95) is None
-
-
-def test_new_patients_pass_the_threshold_as_often_as_wanted():
-    rng = np.random.default_rng(0)
-    reached = [1 - threshold(positives(rng.random(59)), 0.95) for _ in range(300)]  # the risks are uniform
-    assert np.mean(reached) == pytest.approx(0.95, abs=0.005)
-
-
-def test_a_recording_called_positive_is_never_skipped():
-    assert threshold(positives(np.full(30, 0.9), cut=0.4), 0.95) == 0.4
+pytestmark = pytest.mark.usefixtures("no_charts", "one_core")
 
 
 def study(table, out):
@@ -42,8 +14,8 @@ def study(table, out):
 
 
 @pytest.fixture(scope="module")
-def table(simulate):
-    return simulate(patients=50).assign(split=["train"] * 34 + ["test"] * 16)
+def table(make_site):
+    return make_site(patients=50).assign(split=["train"] * 34 + ["test"] * 16)
 
 
 @pytest.fixture(scope="module")
@@ -103,7 +75,7 @@ def test_the_worklist_points_to_the_abnormal_minute(worklist):
 @pytest.mark.parametrize(
     ("name", "mark", "reason"),
     [
-        ("flat_lead", "too poor to judge", "on T7"),
+        ("flat_lead", "unlike the training data", "on T7"),
         ("flat", "too poor to judge", "100% of the time"),
         ("huge", "too poor to judge", "100% of the time"),
         ("gain", "unlike the training data", "more power at"),

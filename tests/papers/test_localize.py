@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,9 +14,14 @@ from ictal.text import BagOfNgrams, Cleaner
 SMALL = {"preset": "paper", "paper_folds": 3, "paper_seeds": 2, "word2vec_epochs": 5, "bag_features": [50]}
 
 
-def test_the_protocol_is_the_papers_and_leaves_the_headline_alone(study, table, simulated):
+@pytest.fixture
+def table(descriptions):
+    return pd.read_csv(descriptions)
+
+
+def test_the_protocol_is_the_papers_and_leaves_the_headline_alone(localize, table, descriptions, request):
     table.loc[0, "text"] = "Mastica e deglutisce."
-    run = study(table, label="region,side", notes=simulated.with_name("notes.csv"), **SMALL)
+    run = localize(table, label="region,side", notes=descriptions.with_name("notes.csv"), **SMALL)
     assert (run.headline.model, run.headline.split) == ("phrases", "patient")
     assert run.results["classes"] == ["temporal", "extratemporal"]
     shuffled, unseen = (run.predictions.query(f"split == '{split}'") for split in ("paper", "paper_holdout"))
@@ -39,15 +46,16 @@ def test_the_protocol_is_the_papers_and_leaves_the_headline_alone(study, table, 
     found = run.scores.query("target == 'region' and model == 'bag_rbf_svm' and metric == 'f1_weighted_median'")
     assert found["value"].item() == pytest.approx(np.mean(medians))
 
-    sections = {section["title"]: section for section in run.results["report"]["sections"]}
-    kinds = [chart["marks"][0]["kind"] for chart in sections["The paper's protocol"]["charts"]]
-    assert kinds == ["boxes"] * 4 + ["matrix"] * 2 and "Checks of the word2vec embedding" in sections
+    sections = dict(re.findall(r"<h2>([^<]*)</h2>(.*?)</section>", run.report.read_text("utf-8"), re.DOTALL))
+    assert sections["The paper&#39;s protocol"].count("<img") == 4 + 2  # boxes, and confusion matrices
+    assert "Checks of the word2vec embedding" in sections
 
-    again = study(table, label="region,side", notes=simulated.with_name("notes.csv"), jobs=2, **SMALL)
+    request.getfixturevalue("no_charts")
+    again = localize(table, label="region,side", notes=descriptions.with_name("notes.csv"), jobs=2, **SMALL)
     pd.testing.assert_frame_equal(again.predictions, run.predictions, check_exact=True)
 
 
-def test_texts_too_short_for_the_protocol_still_get_their_study(study, table):
-    run = study(table.assign(text=table["text"].str[-60:]), **SMALL)
+def test_texts_too_short_for_the_protocol_still_get_their_study(localize, table, no_charts):
+    run = localize(table.assign(text=table["text"].str[-60:]), **SMALL)
     (finding,) = [finding for finding in run.findings if finding.code == "paper_not_run"]
     assert "paper_min_words = 0" in finding.message and run.headline.value is not None

@@ -4,7 +4,6 @@ import re
 import shutil
 import subprocess
 import sys
-import zipfile
 
 import numpy as np
 import pandas as pd
@@ -14,15 +13,22 @@ import ictal
 from ictal import IctalError
 from ictal.cohorts.simulate.descriptions import simulate_descriptions
 
+pytestmark = pytest.mark.usefixtures("no_charts")
+
 TEMPORAL = "Mastica e deglutisce ripetutamente, si tocca il viso. Riferisce déjà vu."
 FRONTAL = "Pedalamento degli aaii; emette un urlo, vocalizza ad alta voce."
 
 
+@pytest.fixture
+def table(descriptions):
+    return pd.read_csv(descriptions)
+
+
 @pytest.fixture(scope="module")
-def run(simulated, tmp_path_factory):
+def run(descriptions, tmp_path_factory):
     """Three labels, a stray name, markup and formulas, and a centre's word lists that are then deleted."""
     folder = tmp_path_factory.mktemp("study")
-    table = pd.read_csv(simulated).rename(columns={"patient": "Paziente", "text": "Descrizione"})
+    table = pd.read_csv(descriptions).rename(columns={"patient": "Paziente", "text": "Descrizione"})
     table.loc[table["Paziente"] == table["Paziente"].mode()[0], "Descrizione"] += " Chiama Zwyxqvist."
     table["Descrizione"] = "=HYPERLINK(1) <script>alert(1)</script> " + table["Descrizione"]
     table["Paziente"] = table["Paziente"].replace({"p001": "=1+1", "p002": "<script>x</script>"})
@@ -53,13 +59,10 @@ def test_the_first_label_is_the_headline_and_empty_labels_sit_out_of_one_questio
 
 
 def test_a_stray_name_and_whole_descriptions_stay_out_of_the_run(run, table):
-    contents = [path.read_text("utf-8") for path in run.folder.rglob("*.*") if path.suffix != ".skops"]
-    contents += [base64.b64decode(image).decode() for image in re.findall(r"base64,([^\"]+)", "".join(contents))]
-    for path in run.folder.glob("model/*.skops"):
-        with zipfile.ZipFile(path) as archive:
-            contents.append(archive.read("schema.json").decode())
-    everything = re.sub(r"base64,[^\"]+", "", " ".join(contents)).lower()
-    assert "deglutisce" in contents[-1] + contents[-2] + contents[-3]
+    contents = [path.read_bytes().decode(errors="ignore") for path in run.folder.rglob("*.*")]
+    images = [base64.b64decode(image).decode() for image in re.findall(r"base64,([^\"]+)", "".join(contents))]
+    everything = re.sub(r"base64,[^\"]+", "", " ".join(contents + images)).lower()
+    assert images and any(b"deglutisce" in path.read_bytes() for path in run.folder.glob("model/*"))
     assert not any(part in everything for part in ("zwy", "yxq", "xqv"))
     assert not any(text.lower() in everything for text in table["text"])
 
@@ -94,13 +97,13 @@ def test_a_patients_seizures_combine_into_one_answer(run):
     assert answers["patient_predicted"].tolist() == ["temporal"] * 4 + ["extratemporal"]
     combined = answers["patient_p_temporal"]
     assert combined[0] == combined[1] == combined[2] >= combined[3]
-    assert pd.isna(answers["predicted"][2]) and "row 3" in messages(answers.attrs["findings"], "excluded")
+    assert pd.isna(answers["predicted"][2]) and "row 3" in messages(answers.attrs["findings"], "poor_quality")
 
 
 def test_predict_says_when_it_knows_almost_no_word(run):
     answers = run.predict([TEMPORAL, "Der Patient schmatzt und nestelt an der Decke."])
     assert answers["known_words"].tolist() == [1, 0] and answers["note"].astype(bool).tolist() == [False, True]
-    assert "(row 2)" in messages(answers.attrs["findings"], "unknown_words")
+    assert "(row 2)" in messages(answers.attrs["findings"], "poor_quality")
 
 
 def test_text_files_are_read_like_rows(run, tmp_path):
@@ -130,29 +133,29 @@ def test_the_model_runs_without_the_text_extra(run, tmp_path):
     assert float(printed) == run.predict([TEMPORAL])["p_temporal"][0]
 
 
-def test_an_italian_excel_export_gives_the_same_result(study, table, tmp_path):
+def test_an_italian_excel_export_gives_the_same_result(localize, table, tmp_path):
     export = table.assign(text=table["text"].str.replace(" ", "\n", n=6).str.replace("'", "’"))
     export.to_csv(tmp_path / "export.csv", sep=";", encoding="cp1252", lineterminator="\r\n", index=False)
-    pd.testing.assert_frame_equal(study(tmp_path / "export.csv").predictions, study(table, jobs=2).predictions)
+    pd.testing.assert_frame_equal(localize(tmp_path / "export.csv").predictions, localize(table, jobs=2).predictions)
 
 
 @pytest.mark.parametrize(
     "pair", [("non risponde", "risponde"), ("gira a destra", "gira a sx"), ("urla poi cade", "cade poi urla")]
 )
-def test_negation_side_and_order_can_carry_the_answer(study, pair):
+def test_negation_side_and_order_can_carry_the_answer(localize, pair):
     table = pd.DataFrame(
         {"patient": range(24), "text": [f"Il pz {text}" for text in pair] * 12, "region": list("ab") * 12}
     )
-    assert study(table).headline.value == 1
+    assert localize(table).headline.value == 1
 
 
-def test_with_nothing_planted_only_the_leaky_split_scores(study, tmp_path):
-    run = study(simulate_descriptions(tmp_path / "null", patients=60, effect=0))
+def test_with_nothing_planted_only_the_leaky_split_scores(localize, tmp_path):
+    run = localize(simulate_descriptions(tmp_path / "null", patients=60, effect=0))
     leaky = run.scores.query("split == 'random' and level == 'sample' and metric == 'auc'")["value"].item()
     assert run.headline.p_chance > 0.05 and leaky > 0.7
 
 
-def test_notes_reach_word2vec_from_training_patients_only(study, table, tmp_path):
+def test_notes_reach_word2vec_from_training_patients_only(localize, table, tmp_path):
     tested = table["patient"] > "p030"
     rows = [
         (p, "Ebbe varicella." if p > "p030" else "Ebbe morbillo. Bravo, lobectomia temporale.")
@@ -162,16 +165,16 @@ def test_notes_reach_word2vec_from_training_patients_only(study, table, tmp_path
         tmp_path / "notes.csv", index=False
     )
     table = table.assign(split=np.where(tested, "test", "train"))
-    run = study(table, models="mean_rbf_svm", notes=tmp_path / "notes.csv", word2vec_epochs=3)
-    words = ictal.load(run.folder).model.primary.estimator.text_.words_.split()
+    run = localize(table, models="mean_rbf_svm", notes=tmp_path / "notes.csv", word2vec_epochs=3)
+    words = ictal.load(run.folder).model.targets[0].fitted.estimator.text_.words_.split()
     assert "morbillo" in words and not {"varicella", "rosolia", "bravo", "lobectomia"} & set(words)
     assert "altro" in messages(run.findings, "excluded")
     assert run.predict([TEMPORAL])["p_temporal"].notna().all()
 
 
-def test_the_wrong_language_and_unused_notes_are_pointed_out(study, simulated):
-    run = study(simulated, language="en", notes=simulated.with_name("notes.csv"))
-    assert "look Italian" in messages(run.findings, "language") and messages(run.findings, "unused_notes")
+def test_the_wrong_language_and_unused_notes_are_pointed_out(localize, descriptions):
+    run = localize(descriptions, language="en", notes=descriptions.with_name("notes.csv"))
+    assert "look Italian" in messages(run.findings, "language") and "notes" in messages(run.findings, "unused_setting")
 
 
 @pytest.mark.parametrize(
@@ -185,21 +188,21 @@ def test_the_wrong_language_and_unused_notes_are_pointed_out(study, simulated):
         ({}, {"models": "logistic"}, "takes features"),
     ],
 )
-def test_bad_input_names_its_remedy(study, table, change, options, message):
+def test_bad_input_names_its_remedy(localize, table, change, options, message):
     with pytest.raises(IctalError, match=message):
-        study(table.head(40).assign(**change), **options)
+        localize(table.head(40).assign(**change), **options)
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [("aass,arti\nxx,yy\n", "header row"), ("abbreviation,meaning\nxx,a\nXX,b\n", "both 'a' and 'b'")],
 )
-def test_a_faulty_word_list_is_refused(study, table, tmp_path, content, message):
+def test_a_faulty_word_list_is_refused(localize, table, tmp_path, content, message):
     (tmp_path / "own.csv").write_text(content)
     with pytest.raises(IctalError, match=message):
-        study(table, abbreviations=tmp_path / "own.csv")
+        localize(table, abbreviations=tmp_path / "own.csv")
 
 
-def test_real_descriptions_are_localised(study, data):
-    run = study(data / "semio2brain" / "descriptions.csv", patient="article", language="en", folds=5)
+def test_real_descriptions_are_localised(localize, data):
+    run = localize(data / "semio2brain" / "descriptions.csv", patient="article", language="en", folds=5)
     assert run.headline.value >= 0.70 and run.results["n_patients"] == 288

@@ -7,8 +7,8 @@ import pytest
 
 from ictal.cohorts import Cohort
 from ictal.eeg import Preparation, Recording
+from ictal.inputs.signals import PreparedSignals
 from ictal.runs.cache import Cache
-from ictal.tasks.screen.signals import PreparedSignals
 
 PLAIN = Preparation(channels=("C3", "C4"), sfreq=100)
 
@@ -59,7 +59,7 @@ def test_gaps_and_holes_end_a_stretch_and_minutes_keep_the_files_clock(tmp_path)
     recording.source.values[1, 16000:17000] = np.nan
     samples = encoded(input, tmp_path, recording)
     assert seconds_held(samples.x["signal"][0]) == [[0, 120], [1000, 1040], [1050, 1100]]
-    assert [finding.code for finding in samples.findings] == ["non_finite_signal"]
+    assert [finding.code for finding in samples.findings] == ["poor_quality"]
     x, times = input.minutes(recording, Cache(tmp_path))
     assert times.tolist() == [[0, 60], [60, 120], [1000, 1040], [1050, 1100]]
     assert [seconds_held(signal)[0] for signal in x["signal"]] == times.tolist()

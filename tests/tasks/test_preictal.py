@@ -1,15 +1,17 @@
 import numpy as np
 import pytest
 
+from ictal.cohorts.timeline import Timeline
 from ictal.evaluation.spans import as_spans, united
-from ictal.settings import Settings
-from ictal.tasks.forecast.labels import label_windows
+from ictal.settings.tasks import ForecastSettings
+from ictal.tasks.preictal import label_windows
 
 
 def classes(seizures, recorded=((0, 1000),), **options):
     """The stretches of each class, in minutes, for windows of one minute."""
     windows = np.concatenate([np.arange(*span) for span in recorded])[:, None] + np.array([0, 1])
-    label = label_windows(60.0 * windows, 60 * as_spans(seizures), Settings(**options))["label"]
+    line = Timeline("a", np.array([0]), np.zeros(1), 60 * as_spans(recorded), 60 * as_spans(seizures))
+    label = label_windows(60.0 * windows, line, ForecastSettings(**options))["label"]
     return tuple(united(windows[(label == name).to_numpy()]).tolist() for name in ("preictal", "interictal"))
 
 

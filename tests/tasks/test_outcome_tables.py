@@ -3,27 +3,29 @@ import pandas as pd
 import pytest
 
 import ictal
-from ictal.api.cohort import study_cohort
+from ictal.cohorts import read_cohort
 from ictal.errors import IctalError
 from ictal.settings import make_settings
-from ictal.tasks.outcome import Outcome
+from ictal.settings.reading import ReadingSettings
+from ictal.studies.material import plan_study
+from ictal.tasks.outcome import OUTCOME
+
+pytestmark = pytest.mark.usefixtures("no_charts")
 
 
 def prepared(table, **options):
-    settings = make_settings(task="outcome", **options)
-    cohort, targets = study_cohort(Outcome(), settings, table)
-    return cohort, targets, settings
+    settings = make_settings(**options)
+    return OUTCOME.cohort(read_cohort(table, settings.of(ReadingSettings)), settings)
 
 
 def read(values, column="outcome", **options):
     table = pd.DataFrame({"patient": [f"p{i}" for i in range(len(values))], column: values})
-    cohort, targets, _ = prepared(table, **{"label": column} | options)
-    return " ".join(cohort.table[targets[0]])
+    cohort = prepared(table, **{"label": column} | options)
+    return " ".join(cohort.table[cohort.targets[0]])
 
 
 def predictors(table, **options):
-    cohort, _, settings = prepared(table, **options)
-    return list(Outcome().input(cohort, settings, "features")[0].covariates)
+    return list(plan_study(OUTCOME, make_settings(**options), {"data": table}, {}).inputs["features"].covariates)
 
 
 def clinical(n=60, seed=0):
@@ -95,14 +97,14 @@ def test_an_outcome_that_could_be_misread_stops_the_study(column, values, option
 
 def test_missing_outcomes_are_counted_and_not_guessed():
     table = clinical(8).assign(outcome=["S", "NR", "-1.0", "n/a", "F", "NR", "lost to follow-up", None])
-    cohort, _, _ = prepared(table)
+    cohort = prepared(table)
     assert cohort.table["patient"].tolist() == ["p0", "p4"]
     assert any("NR: 2" in f.message and "6 patients" in f.message for f in cohort.findings)
 
 
 def test_a_patients_rows_complete_each_other_but_may_not_disagree():
     table = pd.DataFrame({"patient": list("aabb"), "outcome": ["SF", None, "NR", "F"], "age": [None, 4, 7, 8]})
-    cohort, _, _ = prepared(table)
+    cohort = prepared(table)
     assert cohort.table[["outcome", "age"]].to_numpy().tolist() == [["SF", 4], ["NSF", 7]]
     with pytest.raises(IctalError, match=r"row 2.*gives a the other outcome"):
         prepared(table.assign(outcome=["SF", "NSF", "SF", "SF"]))
@@ -124,7 +126,7 @@ def test_nothing_known_after_surgery_is_a_predictor_by_default():
     table[before] = rng.integers(0, 2, (60, 4))
     assert predictors(table) == ["age", "mri", *before]
     assert predictors(table, covariates="MRI,engel") == ["mri", "Engel"]
-    assert any(f.serious and "`Engel`" in f.message for f in prepared(table, covariates="engel")[0].findings)
+    assert any(f.serious and "`Engel`" in f.message for f in prepared(table, covariates="engel").findings)
 
 
 @pytest.mark.parametrize(
@@ -140,7 +142,8 @@ def test_nothing_known_after_surgery_is_a_predictor_by_default():
 )
 def test_the_public_tables_give_their_outcomes_and_no_give_aways(data, name, label, counts, expected):
     path = data / "outcomes" / f"{name}.tsv"
-    cohort, (target,), _ = prepared(path, patient="participant_id", label=label)
+    cohort = prepared(path, patient="participant_id", label=label)
+    (target,) = cohort.targets
     assert tuple(cohort.table[target].value_counts()[["SF", "NSF"]]) == counts
     assert predictors(path, patient="participant_id", label=label) == expected.split()
 
@@ -161,7 +164,7 @@ def test_a_test_set_without_a_predictor_and_a_model_that_failed_it_are_called_ou
     other = clinical(30, seed=1).drop(columns="mri").assign(patient=range(30))
     run = ictal.study("outcome", clinical(), test=other, out=tmp_path / "run", jobs=1)
     assert any(f.serious and "No test patient has a value for mri" in f.message for f in run.findings)
-    assert [finding.code for finding in run.predict(clinical(3)).attrs["findings"]] == ["unproven_model"]
+    assert [finding.code for finding in run.predict(clinical(3)).attrs["findings"]] == ["not_better_than_chance"]
 
 
 def test_predict_says_what_drove_each_probability_and_what_it_does_not_know(run):
@@ -173,5 +176,9 @@ def test_predict_says_what_drove_each_probability_and_what_it_does_not_know(run)
     assert answers["driver_1"][1] == "mri: normal"
     assert answers["effect_1"][1] == pytest.approx(answers["p_SF"][1] - answers["p_SF"][0], abs=1e-3)
     assert answers["missing"].fillna("").tolist() == ["", "", "", "age"]
-    unseen, far = (finding.message for finding in answers.attrs["findings"])
-    assert "in row 4, and the model knows only lesion, normal" in unseen and "age, for c" in far
+    assert answers["mark"].tolist() == ["", "", *["unlike the training data"] * 2]
+    far, unseen = answers["reason"][2:]
+    assert "age is far too high" in far and "'lesoin'" in unseen and "knows only lesion, normal" in unseen
+    missing, unlike = sorted(answers.attrs["findings"], key=lambda finding: finding.code)
+    assert (missing.code, unlike.code) == ("missing_values", "out_of_distribution")
+    assert "1 row (4)" in missing.message and "(row 3, 4)" in unlike.message

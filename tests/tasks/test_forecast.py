@@ -9,9 +9,12 @@ from scipy.stats import ttest_ind
 import ictal
 from ictal.cohorts import read_cohort
 from ictal.cohorts.simulate.timelines import simulate_timelines
-from ictal.settings import Settings
-from ictal.tasks.forecast import Forecast
-from ictal.tasks.forecast.paper import CLASSIFIERS, paper_windows
+from ictal.papers.forecast import CLASSIFIERS, paper_windows
+from ictal.settings import make_settings
+from ictal.settings.reading import ReadingSettings
+from ictal.tasks.forecast import FORECAST
+
+pytestmark = pytest.mark.usefixtures("no_charts")
 
 SIZES = {"hours": 1.4, "file_s": 720, "drift_s": 180, "preictal_s": 240, "sfreq": 64, "channels": ("T7", "T8")}
 QUICK = {
@@ -66,7 +69,7 @@ def test_without_a_preictal_change_only_the_random_split_looks_good(null_run):
 
 
 def test_the_listed_alarms_give_the_reported_sensitivity(run, cohort):
-    starts = read_cohort(cohort, Settings()).table.set_index("path")
+    starts = read_cohort(cohort, ReadingSettings()).table.set_index("path")
     clock = (starts["start"] - starts["start"].min()).dt.total_seconds()
     alarms = pd.DataFrame(run.results["alarms"]).query("split == 'patient'")
     caught = [
@@ -92,7 +95,7 @@ def test_the_risk_and_the_alarms_do_not_depend_on_what_comes_later(run, cohort, 
 
 def test_the_silence_after_an_alarm_carries_into_the_next_file(run, cohort):
     table = run.predict(cohort).query("alarm == 1")
-    starts = read_cohort(cohort, Settings()).table.set_index("path")["start"]
+    starts = read_cohort(cohort, ReadingSettings()).table.set_index("path")["start"]
     times = table["path"].map(starts) + pd.to_timedelta(table["start"], unit="s")
     assert times.groupby(table["patient"]).diff().min() == pd.Timedelta(minutes=3)
 
@@ -114,7 +117,7 @@ def test_the_paper_takes_seizures_with_enough_monitoring_before_and_enough_time_
     onsets = [600, 1800, 2400, 4800]  # too early; taken; too soon after; taken
     rows = [(f"eeg/sim0{number}_001.edf", onset, 20) for number in (1, 2) for onset in onsets]
     pd.DataFrame(rows, columns=["path", "onset", "duration"]).to_csv(tmp_path / "seizures.csv", index=False)
-    input, _, info = paper_windows(read_cohort(cohort, Settings()), Settings(**QUICK))
+    input, _, info = paper_windows(read_cohort(cohort, ReadingSettings()), make_settings(**QUICK))
     starts = info.query("timeline == 0").groupby("label")["start"].agg(list)
     assert starts["preictal"] == [*range(1620, 1800, 5), *range(4620, 4800, 5)]
     assert len(starts["interictal"]) == 72
@@ -123,19 +126,19 @@ def test_the_paper_takes_seizures_with_enough_monitoring_before_and_enough_time_
 
 
 def test_beside_a_test_set_only_the_labelled_windows_of_training_patients_are_computed(cohort):
-    task, settings = Forecast(), Settings(**QUICK)
-    read = read_cohort(cohort, settings)
+    settings = make_settings(**QUICK)
+    read = read_cohort(cohort, ReadingSettings())
     read = read.take(read.table["patient"] < "sim03")
     read.table["split"] = np.where(read.table["patient"] == "sim02", "test", "train")
-    info = task.samples(read, task.input(read, settings, "features")[0], settings, None).info
+    info = FORECAST.samples(read, FORECAST.inputs["features"](read, settings)[0], settings, None).info
     assert info["label"].isna().groupby(info["patient"]).any().tolist() == [False, True]
     assert info["train"].groupby(info["patient"]).any().tolist() == [True, False]
 
 
 def test_a_patient_whose_files_cannot_be_ordered_is_left_out_with_a_caution(cohort):
-    read = read_cohort(cohort, Settings())
+    read = read_cohort(cohort, ReadingSettings())
     read.table.loc[0, "start"] = pd.NaT
-    kept, _ = Forecast().cohort(read, Settings())
+    kept = FORECAST.cohort(read, make_settings())
     assert "sim01" not in set(kept.table["patient"])
     assert kept.findings[-1].serious
     assert "sim01_001.edf has no start" in kept.findings[-1].message
@@ -145,7 +148,7 @@ def test_one_patient_is_tested_on_their_own_future_with_a_caution(cohort, tmp_pa
     alone = study(part_of(cohort, tmp_path, *[lambda table: table[table["path"].str.contains("sim01")]] * 2), tmp_path)
     assert alone.headline.split == "time"
     assert any(finding.serious and "--test" in finding.message for finding in alone.findings)
-    assert alone.model.primary.decision["tuned"]
+    assert alone.model.targets[0].fitted.decision.is_tuned
 
 
 @pytest.mark.parametrize(

@@ -8,14 +8,16 @@ import ictal
 from ictal.cohorts import read_cohort
 from ictal.cohorts.simulate.signals import CHANNELS, write_edf
 from ictal.cohorts.simulate.timelines import simulate_timelines
+from ictal.cohorts.timeline import Timeline
+from ictal.decisions.events import Events
 from ictal.evaluation.metrics import auc
 from ictal.evaluation.predictions import cross_validate
 from ictal.evaluation.spans import as_spans
-from ictal.models import find_model
-from ictal.settings import Settings
-from ictal.tasks.detect import Detect
-from ictal.tasks.detect.events import label_windows
-from ictal.tasks.labels import labelled
+from ictal.settings import make_settings
+from ictal.settings.reading import ReadingSettings
+from ictal.studies.material import gather_material, plan_study
+from ictal.studies.study import Study
+from ictal.tasks.detect import DETECT, label_windows
 
 SIZES = {"hours": 0.5, "file_s": 900, "ictal": 2}
 
@@ -38,7 +40,8 @@ def run(cohort, tmp_path_factory):
 )
 def test_a_window_is_ictal_if_half_full_and_no_seizure_is_too_short_for_one(seizure, labels):
     windows = 5.0 * np.arange(5)[:, None] + np.array([0, 5])
-    assert "".join(label_windows(windows, as_spans(seizure))["label"].fillna("-").str[0]) == labels
+    line = Timeline("a", np.array([0]), np.zeros(1), as_spans((0, 25)), as_spans(seizure))
+    assert "".join(label_windows(windows, line)["label"].fillna("-").str[0]) == labels
 
 
 def test_the_event_scores_are_those_of_the_held_out_windows_scored_from_outside(run, cohort, tmp_path):
@@ -72,15 +75,17 @@ def test_the_detector_runs_on_another_montage_and_rate(run, tmp_path, bipolar):
 def test_events_are_written_as_szcore_asks(run, cohort, tmp_path):
     run.predict(cohort.parent / "eeg" / "sim01_001.edf", tmp_path / "one.tsv")
     header, first, *_ = (row.split("\t") for row in (tmp_path / "one.tsv").read_text().splitlines())
-    assert header == ["onset", "duration", "eventType", "confidence", "channels", "dateTime", "recordingDuration"]
+    assert header[:7] == ["onset", "duration", "eventType", "confidence", "channels", "dateTime", "recordingDuration"]
+    assert header[7:] == ["caution"] and "learned from simulated data" in first[7]
     began = ictal.read(cohort.parent / "eeg" / "sim01_001.edf").start
-    assert (first[2], *first[4:]) == ("sz", "n/a", f"{began:%Y-%m-%d %H:%M:%S}", "900.00")
+    assert (first[2], *first[4:7]) == ("sz", "n/a", f"{began:%Y-%m-%d %H:%M:%S}", "900.00")
 
 
 def test_a_flat_recording_has_one_background_row(run, tmp_path):
     write_edf(tmp_path / "flat.edf", np.zeros((4, 128 * 62)), 128, ("T7", "C3", "C4", "T8"))
     run.predict(tmp_path / "flat.edf", tmp_path / "flat.tsv")
-    assert (tmp_path / "flat.tsv").read_text().splitlines()[1:] == ["0.00\t62.00\tbckg\tn/a\tn/a\tn/a\t62.00"]
+    (row,) = (tmp_path / "flat.tsv").read_text().splitlines()[1:]
+    assert row.startswith("0.00\t62.00\tbckg\tn/a\tn/a\tn/a\t62.00\t") and row.endswith("60 s could not be judged")
 
 
 def test_a_cohorts_events_go_into_one_table_that_score_reads(run, cohort, tmp_path):
@@ -91,17 +96,19 @@ def test_a_cohorts_events_go_into_one_table_that_score_reads(run, cohort, tmp_pa
 
 
 def test_recordings_that_nobody_annotated_are_not_taken_for_background(cohort):
-    read = read_cohort(cohort, Settings())
-    kept, _ = Detect().cohort(replace(read, seizures=(None, *read.seizures[1:])), Settings())
+    read = read_cohort(cohort, ReadingSettings())
+    kept = DETECT.cohort(replace(read, seizures=(None, *read.seizures[1:])), make_settings())
     assert kept.table["path"].tolist() == read.table["path"][1:].tolist()
     assert "sim01_001.edf" in kept.findings[-1].message
 
 
+class Untuned(Events):
+    learns = False  # the AUC needs no threshold
+
+
 def test_real_seizures_are_found_in_unseen_patients(data):
-    task, settings = Detect(), Settings()
-    cohort = read_cohort(data / "chbmit-onsets", settings)
-    samples = task.samples(cohort, task.input(cohort, settings, "features")[0], settings, None)
-    samples = labelled(samples, cohort, "label", np.arange(len(cohort.table)), None, task.positives)
-    learner = replace(task.learner(find_model("blend").learner("blend", settings), settings), decide=None)
-    held_out = cross_validate(learner, samples, task.splits(samples, settings)[0])
+    plan = plan_study(DETECT, make_settings(**DETECT.defaults), {"data": data / "chbmit-onsets"}, {})
+    study = Study(plan, gather_material(plan), "label")
+    untuned = replace(study.learner, decision=Untuned(**dict(study.learner.decision)))
+    held_out = cross_validate(untuned, study.samples, study.splits[0]).labelled()
     assert auc(held_out.y, held_out.p) > 0.92
