@@ -29,7 +29,9 @@ def table(patients=12, rows=6):
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     options = {"models": "naive_bayes", "paper_models": "xgboost,adaboost", "trials": 0, "jobs": 1}
-    return ictal.study("classify", table(), out=tmp_path_factory.mktemp("run"), preset="paper", **options)
+    two = table().assign(other=lambda t: np.where(t["x0"] * t["x1"] > 0, "same", "mixed"))
+    out = tmp_path_factory.mktemp("run")
+    return ictal.study("classify", two, out=out, label="label,other", preset="paper", repeats=1, **options)
 
 
 def test_the_preset_leaves_the_headline_alone(run):
@@ -38,18 +40,19 @@ def test_the_preset_leaves_the_headline_alone(run):
 
 
 def test_the_preset_uses_ten_folds_of_whole_patients_and_the_most_probable_class(run):
-    held = run.predictions.query("split == 'paper'")
+    held = run.predictions.query("split == 'paper' and target == 'label'")
     assert held["fold"].nunique() == 10
     assert (held.groupby("patient")["fold"].nunique() == 1).all()
     assert (held["predicted"] == held[["p_a", "p_b", "p_c"]].idxmax(axis=1).str[2:]).all()
 
 
-def test_the_wilcoxon_test_is_one_sided_on_the_folds_macro_f1(run):
-    held = run.predictions.query("split == 'paper'").groupby(["model", "fold"])
+@pytest.mark.parametrize("target", ["label", "other"])
+def test_each_targets_wilcoxon_test_is_one_sided_on_its_folds_macro_f1(run, target):
+    held = run.predictions.query("split == 'paper' and target == @target").groupby(["model", "fold"])
     f1 = held.apply(lambda fold: f1_score(fold["label"], fold["predicted"], average="macro"))
     expected = wilcoxon((f1["xgboost"] - f1["adaboost"]).round(12), alternative="greater").pvalue
-    assert run.results["wilcoxon"] == [
-        {"target": "label", "model": "xgboost", "over": "adaboost", "p": pytest.approx(expected)}
+    assert [test for test in run.results["wilcoxon"] if test["target"] == target] == [
+        {"target": target, "model": "xgboost", "over": "adaboost", "p": pytest.approx(expected)}
     ]
 
 

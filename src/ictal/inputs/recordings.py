@@ -37,7 +37,9 @@ class RecordingInput(EegInput):
         recordings = recordings_of(cohort)
         info = pd.DataFrame(map(recording_verdict, faults))
         info = info.assign(row=np.arange(len(x)), seconds=[recording.duration_s for recording in recordings])
-        return Samples(x, info, traits=pd.DataFrame(parallel_map(partial(typical_traits, self.preparation), recordings)))
+        return Samples(
+            x, info, traits=pd.DataFrame(parallel_map(partial(typical_traits, self.preparation), recordings))
+        )
 
 
 class RecordingSummary(WindowFeatures, RecordingInput):

@@ -96,7 +96,9 @@ class SmallSearch:
         self, estimator: Any, x: pd.DataFrame, y: np.ndarray, groups: np.ndarray, folds: list[Fold], seed: int
     ) -> dict[str, Any]:
         def thinned(fold: Fold) -> Fold:
-            return Fold(thinned_to_share(rows_by_class(y, fold.train), self.rows / len(fold.train) or 1), fold.test)
+            classes, step = rows_by_class(y, fold.train), -(-len(fold.train) // (self.rows or len(fold.train)))
+            kept = thinned_to_share([np.concatenate(classes)], 1 / step)
+            return Fold(np.union1d(kept, [rows[0] for rows in classes]), fold.test)
 
         columns = np.unique(np.linspace(0, x.shape[1] - 1, self.columns or x.shape[1]).round().astype(int))
         return self.grid(estimator, x.iloc[:, columns], y, groups, list(map(thinned, folds)), seed)
