@@ -13,7 +13,6 @@ import edfio
 import numpy as np
 import optuna
 import pandas as pd
-from sklearn.base import BaseEstimator
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -183,10 +182,6 @@ def predict(work):
     print_table(["One hour, 23 channels, 256 Hz", "Seconds", "Times real time", "Whole command, s"], rows)
 
 
-class Scale(BaseEstimator, RobustScale):
-    """Ictal's scaling as a step of a scikit-learn pipeline."""
-
-
 def search(work):
     """The paper's features on a small cohort: tune on four patients, then test on the two others."""
     data = simulate_timelines(work / "search", hours=2, seizures=1, preictal=1, sfreq=128, channels=FOUR)
@@ -200,7 +195,7 @@ def search(work):
 
     def made(point):
         return make_pipeline(
-            Scale(), XGBClassifier(n_estimators=xgboost_search.ROUNDS, n_jobs=1, random_state=0, **point)
+            RobustScale(), XGBClassifier(n_estimators=xgboost_search.ROUNDS, n_jobs=1, random_state=0, **point)
         )
 
     def inner_auc(point):

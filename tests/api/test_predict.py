@@ -65,9 +65,12 @@ def test_an_empty_cell_and_a_misspelled_category_are_named(make_table, tmp_path)
     table = make_table().assign(mri=["clear", "lesion"] * 50)
     run = ictal.study("classify", table, out=tmp_path, covariates="mri", models="naive_bayes", repeats=1)
     new = table[:3].assign(mri=["Clear. ", None, "lesional"], x1=[0, np.nan, 0])
-    empty, finding = run.predict(new).attrs["findings"]
-    assert "training median in 1 row (2)" in empty.message
-    assert "'lesional' in row 3, and the model knows only clear, lesion" in finding.message
+    answers = run.predict(new)
+    messages = {finding.code: finding.message for finding in answers.attrs["findings"]}
+    assert "training median in 1 row (2)" in messages["missing_values"]
+    assert "(row 3)" in messages["out_of_distribution"]
+    assert answers["mark"].tolist() == ["", "", "unlike the training data"]
+    assert "'lesional'" in answers["reason"][2] and "knows only clear, lesion" in answers["reason"][2]
 
 
 def test_a_missing_channel_is_named(run, file, tmp_path):
@@ -84,13 +87,18 @@ def test_in_a_folder_an_unusable_file_is_named_and_the_rest_are_judged(run, file
     assert any("lacking.edf" in finding.message for finding in table.attrs["findings"])
 
 
-def test_a_stretch_of_flat_signal_gets_finite_probabilities(run, file, tmp_path):
+@pytest.mark.parametrize("windows", [1, 2])
+def test_a_stretch_of_flat_signal_gets_no_answer_and_the_rest_finite_probabilities(run, file, tmp_path, windows):
     def flattened(signals):
         for signal in signals:
-            signal.update_data(np.where(np.arange(len(signal.data)) < 1400, 0, signal.data), keep_physical_range=True)
+            flat = np.arange(len(signal.data)) < 700 * windows
+            signal.update_data(np.where(flat, 0, signal.data), keep_physical_range=True)
         return signals
 
-    assert np.isfinite(run.predict(rewritten(file, tmp_path / "flat.edf", flattened))["p_abnormal"]).all()
+    answers = run.predict(rewritten(file, tmp_path / "flat.edf", flattened))
+    withheld = [row < windows for row in range(4)] if "start" in answers else [windows == 2]  # half the recording
+    assert answers["mark"].eq("too poor to judge").tolist() == withheld
+    assert (~np.isfinite(answers["p_abnormal"])).tolist() == withheld
 
 
 def test_a_recording_shorter_than_a_window_is_refused(run, file, tmp_path):

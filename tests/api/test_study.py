@@ -34,7 +34,7 @@ def test_the_run_folder_holds_what_the_docs_say(run):
     assert (results["format"], results["task"], results["n_patients"], results["n_samples"]) == (2, "classify", 30, 150)
     assert list(run.scores) == ["target", "model", "split", "level", "metric", "value", "low", "high"]
     assert " ".join(run.predictions) == (
-        "sample patient recording start target model split repeat fold label predicted p_healthy p_ill"
+        "sample patient recording start target model split repeat fold label predicted p_healthy p_ill cut_ill"
     )
 
 
@@ -59,8 +59,15 @@ def test_a_finished_run_is_replaced_only_on_request(run, make_table):
 
 def test_a_users_own_folder_called_model_is_never_replaced(make_table, tmp_path):
     (tmp_path / "model").mkdir()
+    for name in ("model.json", "mine.txt"):
+        (tmp_path / "model" / name).write_text("mine")
     with pytest.raises(IctalError, match="would be lost"):
         ictal.study("classify", make_table(), out=tmp_path, overwrite=True)
+    assert (tmp_path / "model" / "model.json").read_text() == "mine"
+    (tmp_path / "model" / "model.json").unlink()
+    for _ in range(2):
+        ictal.study("classify", make_table(), out=tmp_path, overwrite=True, **QUICK)
+    assert (tmp_path / "model" / "mine.txt").read_text() == "mine"
 
 
 def test_fingerprints_fool_the_random_split_but_not_the_headline(make_table, tmp_path):

@@ -15,7 +15,7 @@ def seizures(overlap, seed):
     noise = np.sqrt(overlap) * rng.normal(size=3000)[patients] + np.sqrt(1 - overlap) * rng.normal(size=len(patients))
     p = expit(y[patients] - 0.5 + noise)
     info = pd.DataFrame({"patient": patients, "label": np.array(["a", "b"])[y[patients]], "fault": "", "mark": ""})
-    return np.column_stack([1 - p, p]), Samples(pd.DataFrame(), info, ("a", "b")), y
+    return np.column_stack([1 - p, p]), Samples(info[[]], info, ("a", "b")), y
 
 
 @pytest.mark.parametrize("overlap", [0.0, 0.4, 1.0])

@@ -31,7 +31,7 @@ def binary(seed=0, positives=40, negatives=40, shift=1.0):
 
 
 def by_metric(predictions):
-    return {score.metric: score for score in scores(predictions, "label", "sample")}
+    return {score.metric: score for score in scores(predictions, "sample")}
 
 
 def delong_variance(y, *ps):

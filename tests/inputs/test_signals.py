@@ -25,9 +25,10 @@ class Held:
 
 
 def clock(*segments):
-    """A recording whose value in microvolts is a quarter of its time in seconds."""
+    """A recording whose value in microvolts is a quarter of its time in seconds, with a rhythm between them."""
     times = np.concatenate([np.arange(100 * start, 100 * end) / 100 for start, end in segments])
-    return Recording(Path("a.edf"), 100.0, PLAIN.channels, segments, Held(np.stack([times, -times]) / 4))
+    values = times / 4 + 20 * np.sin(2 * np.pi * 7 * times) * np.sin(np.pi * times) ** 2  # a ramp alone is flat
+    return Recording(Path("a.edf"), 100.0, PLAIN.channels, segments, Held(np.stack([values, -values])))
 
 
 def encoded(input, folder, *recordings):

@@ -47,7 +47,7 @@ def test_the_protocol_is_the_papers_and_leaves_the_headline_alone(localize, tabl
     assert found["value"].item() == pytest.approx(np.mean(medians))
 
     sections = dict(re.findall(r"<h2>([^<]*)</h2>(.*?)</section>", run.report.read_text("utf-8"), re.DOTALL))
-    assert sections["The paper&#39;s protocol"].count("<img") == 4 + 2  # boxes, and confusion matrices
+    assert sections["The paper’s protocol"].count("<img") == 4 + 2  # boxes, and confusion matrices
     assert "Checks of the word2vec embedding" in sections
 
     request.getfixturevalue("no_charts")

@@ -90,7 +90,9 @@ def test_a_model_names_no_patient_and_no_folder(first, tuned):
     for file in (*(first.folder / "model").iterdir(), *(tuned.folder / "model").iterdir()):
         assert b"home-patient" not in file.read_bytes().lower()
         assert first.folder.name.encode() + b"/" not in file.read_bytes()
-    assert tuned.model.targets[0].fitted.estimator.start is None
+    assert ictal.load(tuned.folder).model.targets[0].fitted.estimator.start is None
+    sizes = [(run.folder / "model" / "arrays.safetensors").stat().st_size for run in (first, tuned)]
+    assert sizes[1] < 1.5 * sizes[0]  # the earlier weights are not saved beside the new
 
 
 def test_patients_of_the_run_before_last_are_remembered(tuned, home, tmp_path):
@@ -119,10 +121,12 @@ def test_a_mismatched_fine_tuning_is_refused(first, away, tmp_path, task, option
         ictal.study(task, away, init=first.folder, out=tmp_path, **QUICK | options)
 
 
-def test_without_torch_the_preset_stops_before_any_work(monkeypatch, tmp_path):
+def test_without_torch_the_preset_stops_before_any_work(home, monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.setenv("ICTAL_CACHE", str(tmp_path / "cache"))
     with pytest.raises(IctalError, match="pip install"):
-        ictal.study("screen", tmp_path / "not read", preset="paper", out=tmp_path / "run")
+        ictal.study("screen", home, preset="paper", out=tmp_path / "run")
+    assert not list(tmp_path.iterdir())  # no run, and nothing computed into the cache
 
 
 def test_a_network_of_three_classes_is_compared_with_a_model_of_features(home, tmp_path):

@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from safetensors.numpy import load_file
 
 import ictal
 from ictal import IctalError
@@ -59,7 +60,9 @@ def test_the_first_label_is_the_headline_and_empty_labels_sit_out_of_one_questio
 
 
 def test_a_stray_name_and_whole_descriptions_stay_out_of_the_run(run, table):
-    contents = [path.read_bytes().decode(errors="ignore") for path in run.folder.rglob("*.*")]
+    contents = [path.read_text("utf-8") for path in run.folder.rglob("*.*") if path.suffix != ".safetensors"]
+    arrays = load_file(run.folder / "model" / "arrays.safetensors").values()
+    contents += [array.tobytes().decode(errors="replace") for array in arrays if array.dtype.kind != "f"]
     images = [base64.b64decode(image).decode() for image in re.findall(r"base64,([^\"]+)", "".join(contents))]
     everything = re.sub(r"base64,[^\"]+", "", " ".join(contents + images)).lower()
     assert images and any(b"deglutisce" in path.read_bytes() for path in run.folder.glob("model/*"))
@@ -120,7 +123,9 @@ def test_text_files_are_read_like_rows(run, tmp_path):
 
 def test_a_centres_word_lists_travel_with_the_model(run):
     p = run.predict(["djv", "déjà vu", "strillo", "urlo", "qwerty"])["p_temporal"]
-    assert p[0] == p[1] > p[4] > p[2] == p[3]
+    fitted = run.model.targets[0].fitted
+    of_no_words = fitted.probabilities(pd.DataFrame({"text": [""]}))[0, fitted.classes.index("temporal")]
+    assert p[0] == p[1] > of_no_words > p[2] == p[3] and np.isnan(p[4])
 
 
 def test_the_model_runs_without_the_text_extra(run, tmp_path):
@@ -168,7 +173,8 @@ def test_notes_reach_word2vec_from_training_patients_only(localize, table, tmp_p
     run = localize(table, models="mean_rbf_svm", notes=tmp_path / "notes.csv", word2vec_epochs=3)
     words = ictal.load(run.folder).model.targets[0].fitted.estimator.text_.words_.split()
     assert "morbillo" in words and not {"varicella", "rosolia", "bravo", "lobectomia"} & set(words)
-    assert "altro" in messages(run.findings, "excluded")
+    assert "1 patient without descriptions" in messages(run.findings, "excluded")
+    assert "altro" not in messages(run.findings, "excluded")
     assert run.predict([TEMPORAL])["p_temporal"].notna().all()
 
 

@@ -164,7 +164,8 @@ def test_a_test_set_without_a_predictor_and_a_model_that_failed_it_are_called_ou
     other = clinical(30, seed=1).drop(columns="mri").assign(patient=range(30))
     run = ictal.study("outcome", clinical(), test=other, out=tmp_path / "run", jobs=1)
     assert any(f.serious and "No test patient has a value for mri" in f.message for f in run.findings)
-    assert [finding.code for finding in run.predict(clinical(3)).attrs["findings"]] == ["not_better_than_chance"]
+    codes = {finding.code for finding in run.predict(clinical(3)).attrs["findings"]}
+    assert codes - {"confound"} == {"not_better_than_chance", "few_patients"}
 
 
 def test_predict_says_what_drove_each_probability_and_what_it_does_not_know(run):
@@ -179,6 +180,6 @@ def test_predict_says_what_drove_each_probability_and_what_it_does_not_know(run)
     assert answers["mark"].tolist() == ["", "", *["unlike the training data"] * 2]
     far, unseen = answers["reason"][2:]
     assert "age is far too high" in far and "'lesoin'" in unseen and "knows only lesion, normal" in unseen
-    missing, unlike = sorted(answers.attrs["findings"], key=lambda finding: finding.code)
+    unlike, missing = (finding for finding in answers.attrs["findings"] if finding.code != "confound")
     assert (missing.code, unlike.code) == ("missing_values", "out_of_distribution")
     assert "1 row (4)" in missing.message and "(row 3, 4)" in unlike.message

@@ -57,6 +57,7 @@ def worklist(run, table, tmp_path_factory):
         "flat_lead": calm * (np.arange(8) != 2)[:, None],
         "flat": calm * 0,
         "huge": calm * 60,
+        "railed": calm * 1000,
         "gain": calm * 5,
         "noise": np.random.default_rng(0).normal(0, 20, calm.shape),
     }
@@ -77,7 +78,8 @@ def test_the_worklist_points_to_the_abnormal_minute(worklist):
     [
         ("flat_lead", "unlike the training data", "on T7"),
         ("flat", "too poor to judge", "100% of the time"),
-        ("huge", "too poor to judge", "100% of the time"),
+        ("huge", "unlike the training data", "no usable EEG on"),
+        ("railed", "too poor to judge", "100% of the time"),
         ("gain", "unlike the training data", "more power at"),
         ("noise", "unlike the training data", ""),
     ],

@@ -8,13 +8,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-import pandas as pd
 from platformdirs import user_cache_path
 
 from ictal.files import is_sealed, replacing, seal
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # Clearing removes these folders and nothing else, wherever ICTAL_CACHE points.
 _KINDS = ("features", "signals", "checkpoints")
@@ -59,8 +60,10 @@ class Cache:
                 seal(scratch)
         return path
 
-    def table(self, key: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+    def table(self, key: str, compute: Callable[[], "pd.DataFrame"]) -> "pd.DataFrame":
         """The table of numbers under ``key``, computed unless it is there and undamaged."""
+        import numpy as np  # here, so that `ictal cache` starts quickly
+        import pandas as pd
 
         def write(path: Path) -> None:
             table = compute()
