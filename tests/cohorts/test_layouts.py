@@ -9,11 +9,13 @@ import pytest
 from ictal import eeg
 from ictal.cohorts import read_cohort
 from ictal.settings import make_settings
+from ictal.settings.reading import ReadingSettings
+from ictal.settings.signals import SignalSettings
 from tests.edf_files import TEN_TWENTY, noise, write_edf
 
 
 def read(source, **options):
-    return read_cohort(source, make_settings(**options))
+    return read_cohort(source, make_settings(**options).of(ReadingSettings))
 
 
 def copied(source, target):
@@ -64,7 +66,7 @@ def test_chbmit_has_one_timeline_for_each_case_across_midnight(chbmit):
 
 
 def test_chbmit_comes_to_the_double_banana_without_losing_a_file(chbmit):
-    preparation, _ = eeg.harmonise(chbmit.recordings, make_settings())
+    preparation, _ = eeg.harmonise(chbmit.recordings, SignalSettings())
     assert set(preparation.channels) == set(eeg.montages.PAIRS["bipolar"]) | {"P7-T7"}
     assert all(eeg.can_supply(recording, preparation) for recording in chbmit.recordings)
 

@@ -6,6 +6,7 @@ import pytest
 from ictal import IctalError
 from ictal.cohorts import read_cohort
 from ictal.settings import make_settings
+from ictal.settings.reading import ReadingSettings
 from tests.edf_files import write_edf
 
 
@@ -19,7 +20,7 @@ def cohort_of(tmp_path):
         for name, text in {"cohort": cohort, "seizures": seizures}.items():
             if text:
                 (tmp_path / f"{name}.csv").write_text(text)
-        return read_cohort(tmp_path, make_settings(**options))
+        return read_cohort(tmp_path, make_settings(**options).of(ReadingSettings))
 
     return read
 
@@ -96,7 +97,7 @@ def test_paths_from_another_computer_are_found_below_the_table(cohort_of):
 def test_one_repair_of_many_files_is_one_finding(tmp_path):
     for number in range(30):
         write_edf(tmp_path / f"{number}.edf", ["C3", f"ECG{number % 3}"], records=5 + number)
-    cohort = read_cohort(tmp_path, make_settings())
+    cohort = read_cohort(tmp_path, ReadingSettings())
     assert (list(cohort.table), len(cohort.findings)) == (["path", "start"], 2)
     assert "In 30 files" in cohort.findings[0].message
     assert "ECG0, ECG1, ECG2" in cohort.findings[1].message
@@ -145,21 +146,21 @@ def test_a_dataframe_reads_like_its_file_and_is_left_unchanged(tmp_path):
     frame.to_parquet(tmp_path / "t.parquet")
     expected = {"patient": ["7", "8"], "label": ["True", "False"], "x": [1.5, 2], "y": [1, 2]}
     for source in (frame, frame.set_index("Patient"), tmp_path / "t.csv", tmp_path / "t.parquet"):
-        assert read_cohort(source, make_settings()).table.to_dict("list") == expected
+        assert read_cohort(source, ReadingSettings()).table.to_dict("list") == expected
     pd.testing.assert_frame_equal(frame, before)
 
 
 def test_row_numbers_saved_by_pandas_never_become_a_feature(tmp_path):
     pd.DataFrame({"label": ["a", "b"], "x": [3, 4]}).to_csv(tmp_path / "t.csv")
     for source in (tmp_path / "t.csv", pd.read_csv(tmp_path / "t.csv")):
-        cohort = read_cohort(source, make_settings())
+        cohort = read_cohort(source, ReadingSettings())
         assert list(cohort.table) == ["label", "x"]
         assert "without a name" in said(cohort, "excluded")
 
 
 def test_labels_that_differ_only_in_punctuation_bring_a_caution():
     def cautions(*labels):
-        findings = read_cohort(pd.DataFrame({"label": labels}), make_settings()).findings
+        findings = read_cohort(pd.DataFrame({"label": labels}), ReadingSettings()).findings
         return [finding.message for finding in findings if finding.serious]
 
     assert "'control' and 'control.'" in cautions("control", "control.", "ill")[0]

@@ -7,7 +7,7 @@ import pytest
 from ictal.cohorts import Cohort, read_cohort
 from ictal.cohorts.timeline import places, timelines, with_seizures_of
 from ictal.eeg import Recording
-from ictal.settings import Settings
+from ictal.settings.reading import ReadingSettings
 
 HOUR = ((0.0, 3600.0),)
 
@@ -77,6 +77,6 @@ def test_doubtful_time_is_on_the_timeline_and_outlives_its_file():
 
 
 def test_the_real_layout_of_chbmit_gives_a_usable_clock(data):
-    (line,) = timelines(read_cohort(data / "layouts" / "chbmit", Settings()))
+    (line,) = timelines(read_cohort(data / "layouts" / "chbmit", ReadingSettings()))
     assert not line.problem
     assert len(line.seizures) == 5

@@ -4,7 +4,7 @@ import pytest
 
 import ictal
 from ictal import IctalError, eeg
-from ictal.settings import make_settings
+from ictal.settings.signals import SignalSettings
 from tests.edf_files import TEN_TWENTY, noise, write_edf
 
 SCALP = tuple(map(eeg.names.canonical, TEN_TWENTY))
@@ -114,7 +114,7 @@ def test_a_missing_contact_is_never_taken_for_another(read):
         with pytest.raises(IctalError, match=f"no channel {missing}"):
             recording.data(channels=[missing])
         with pytest.raises(IctalError, match=f"channel {missing}"):
-            eeg.harmonise([recording], make_settings(channels=missing))
+            eeg.harmonise([recording], SignalSettings(channels=missing))
 
 
 @pytest.mark.parametrize("name", ["sub-1_run-1", "sub-1"])
@@ -140,28 +140,28 @@ def test_types_in_mne_and_in_edf_labels_win_too(read):
 
 def test_the_setting_wins_over_all_and_stays_with_the_model(read):
     recording = read(["T3", "T7", "Cz", "B1"], {"Cz": "EEG"})
-    preparation, _ = eeg.harmonise([recording], make_settings(electrodes="intracranial", filter=False))
+    preparation, _ = eeg.harmonise([recording], SignalSettings(electrodes="intracranial", filter=False))
     assert (preparation.channels, rows_of(recording, preparation)) == (("Cz", "T7", "B1", "T3"), [2, 1, 3, 0])
     found = ictal.inspect(recording.path, electrodes="intracranial").recordings[0]
     assert (found["channels"], found["repairs"]) == (["T3", "T7", "Cz", "B1"], [])
     recording = read(contacts("T", count=4), {"T1": "SEEG"})
-    assert eeg.harmonise([recording], make_settings(electrodes="scalp"))[0].channels == ("T7", "T8", "T1", "T2")
+    assert eeg.harmonise([recording], SignalSettings(electrodes="scalp"))[0].channels == ("T7", "T8", "T1", "T2")
 
 
 def test_a_channel_that_the_user_names_is_used_whatever_its_label_suggests(read):
     recording = read([*TEN_TWENTY, "LOC", "EEG X1-Ref"])
-    preparation, _ = eeg.harmonise([recording], make_settings(channels="loc,X1,T3", filter=False))
+    preparation, _ = eeg.harmonise([recording], SignalSettings(channels="loc,X1,T3", filter=False))
     assert rows_of(recording, preparation) == [19, 20, 12]
 
 
 def test_a_model_for_the_scalp_does_not_judge_contacts_of_the_same_names(read):
-    preparation, _ = eeg.harmonise([read(["C3", "C4", "F3"])], make_settings())
+    preparation, _ = eeg.harmonise([read(["C3", "C4", "F3"])], SignalSettings())
     with pytest.raises(IctalError, match="is intracranial EEG, and this model is for scalp"):
         eeg.check(read(contacts(*"BCF")), preparation)
 
 
 def test_a_task_derives_no_scalp_pairs_from_contacts(read):
-    preparation, _ = eeg.harmonise([read(contacts(*"BCFOP"))], make_settings(), montage="bipolar")
+    preparation, _ = eeg.harmonise([read(contacts(*"BCFOP"))], SignalSettings(), montage="bipolar")
     assert (preparation.montage, set(preparation.channels)) == ("recorded", set(contacts(*"BCFOP")))
 
 

@@ -5,7 +5,7 @@ import pytest
 from ictal import IctalError, eeg
 from ictal.eeg import names
 from ictal.eeg.montages import PAIRS
-from ictal.settings import make_settings
+from ictal.settings.signals import SignalSettings
 from tests.edf_files import TEN_TWENTY
 
 FULL = tuple(map(names.canonical, TEN_TWENTY))
@@ -18,7 +18,7 @@ def files(count, channels=FULL, sfreq=256, reference=""):
 
 def harmonised(recordings, defaults=None, **options):
     """The preparation, the number of files that cannot supply it, and what was said."""
-    preparation, findings = eeg.harmonise(recordings, make_settings(**options), **defaults or {})
+    preparation, findings = eeg.harmonise(recordings, SignalSettings(**options), **defaults or {})
     unfit = sum(not eeg.can_supply(recording, preparation) for recording in recordings)
     return preparation, unfit, " ".join(finding.message for finding in findings)
 

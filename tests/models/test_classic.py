@@ -23,7 +23,8 @@ from ictal.models.boosting import AdaBoost, GradientBoosting, XGBoost
 from ictal.models.forest import Forest
 from ictal.models.linear import Logistic
 from ictal.models.simple import NaiveBayes, Neighbours, Svm
-from ictal.settings import Settings
+from ictal.settings import make_settings
+from ictal.settings.models import TuningSettings
 
 CLASSIC = [name for name, home in MODELS.items() if home.startswith("ictal.models.classic:")]
 
@@ -93,7 +94,7 @@ def test_boosting_gives_probabilities_for_any_tiny_table(rows):
 def test_a_classic_model_learns_despite_gaps(name):
     x, y = problem(rows=240)
     x[::7, 2], x[:, 3] = np.nan, 5
-    x, estimator = pd.DataFrame(x).add_prefix("x"), find_model(name).build(Settings())
+    x, estimator = pd.DataFrame(x).add_prefix("x"), find_model(name).build(TuningSettings())
     if "model__n_estimators" in estimator.get_params():
         estimator.set_params(model__n_estimators=15)
     p = estimator.fit(x[:120], y[:120], np.arange(120)).predict_proba(x[120:])
@@ -103,7 +104,7 @@ def test_a_classic_model_learns_despite_gaps(name):
 @pytest.mark.parametrize("name", CLASSIC)
 def test_a_classic_model_copes_with_four_rows_that_are_all_alike(name):
     x, y = pd.DataFrame(np.ones((4, 2))), np.array([0, 1, 0, 1])
-    estimator = find_model(name).build(Settings())
+    estimator = find_model(name).build(TuningSettings())
     if "model__n_estimators" in estimator.get_params():
         estimator.set_params(model__n_estimators=3)
     assert estimator.fit(x, y, np.arange(4)).predict_proba(x).sum(axis=1) == pytest.approx(1)
@@ -113,7 +114,7 @@ def test_a_classic_model_copes_with_four_rows_that_are_all_alike(name):
     ("name", "points"), [("random_forest", 18), ("xgboost", 648), ("gradient_boosting", 81), ("adaboost", 20)]
 )
 def test_ensembles_are_tuned_only_on_request_and_over_the_papers_space(name, points):
-    assert find_model(name).learner(name, Settings()).search is None
-    learner = find_model(name).learner(name, Settings(trials=7))
+    assert find_model(name).learner(name, make_settings()).search is None
+    learner = find_model(name).learner(name, make_settings(trials=7))
     assert (len(ParameterGrid(learner.search.space)), learner.search.trials) == (points, 7)
     assert set(learner.search.space) <= set(learner.estimator.get_params())

@@ -22,7 +22,7 @@ from ictal.models import ESTIMATORS, MODELS, find_model
 from ictal.models.custom import custom_model
 from ictal.models.mlp import ConjugateNetwork
 from ictal.runs.tree import from_tree, to_tree
-from ictal.settings import Settings
+from ictal.settings import make_settings
 from ictal.text import BagOfNgrams, PhraseFeatures, WordVectors
 
 DOCUMENTED = make_union(BagOfNgrams(20), PhraseFeatures(), WordVectors(epochs=1))
@@ -56,7 +56,9 @@ def built(name, request):
     given = {"tabpfn_weights": request.getfixturevalue("tabpfn_weights")} if name == "tabpfn" else {}
     if model.input == "signals":
         pytest.importorskip("torch")
-    settings = Settings(epochs=1, batch_size=2, device="cpu", word2vec_epochs=2, bag_features=(20,), seed=3, **given)
+    settings = make_settings(
+        epochs=1, batch_size=2, device="cpu", word2vec_epochs=2, bag_features=(20,), seed=3, **given
+    )
     estimator = model.learner(name, settings).estimator
     return model, estimator.set_params(**{key: 3 for key in estimator.get_params() if key.endswith("n_estimators")})
 

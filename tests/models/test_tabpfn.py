@@ -10,7 +10,8 @@ import ictal
 from ictal.models import ESTIMATORS
 from ictal.models import tabpfn as ours
 from ictal.runs.tree import from_tree, to_tree
-from ictal.settings import Settings
+from ictal.settings import make_settings
+from ictal.settings.models import TabPfnSettings
 
 tabpfn = pytest.importorskip("tabpfn")
 
@@ -66,7 +67,7 @@ def test_limits_keep_the_rare_class_and_the_telling_features(weights, monkeypatc
 
 def test_a_saved_model_names_no_folder_and_finds_its_weights_by_name_and_checksum(weights, tmp_path):
     own, (x, y) = shutil.copy(weights, tmp_path / "own.ckpt"), problem()
-    model = ours.TABPFN.build(Settings(tabpfn_weights=str(own))).set_params(n_estimators=1).fit(x, y, y)
+    model = ours.TABPFN.build(TabPfnSettings(tabpfn_weights=str(own))).set_params(n_estimators=1).fit(x, y, y)
     expected, tree = model.predict_proba(x), to_tree(model, arrays := {})
     assert tree["weights"] == "own.ckpt"
     opened, moved = from_tree(tree, arrays, ESTIMATORS), own.rename(tmp_path / "moved")
@@ -100,15 +101,15 @@ def test_a_study_says_that_the_model_holds_rows_and_credits_the_weights(weights,
 
 
 def test_the_preset_tunes_tabpfn_and_tests_it_against_the_others(weights):
-    from ictal.tasks.classify.paper import Protocol
-
-    from ictal.cohorts import read_cohort
     from ictal.evaluation.splits import grouped_folds
+    from ictal.papers.classify import protocol
+    from ictal.studies.material import plan_study
+    from ictal.tasks.classify import CLASSIFY
 
-    settings, (x, y) = Settings(tabpfn_weights=weights, trials=1), problem()
-    protocol = Protocol.of(read_cohort(table(), settings), settings, 2)
-    first, groups = protocol.learners[0], np.arange(60)
-    assert (first.name, len(protocol.learners), protocol.findings) == ("tabpfn", 5, ())
+    settings, (x, y) = make_settings(tabpfn_weights=weights, trials=1), problem()
+    learners, *_, findings = protocol(plan_study(CLASSIFY, settings, {"data": table()}, {})).args
+    first, groups = learners[0], np.arange(60)
+    assert (first.name, len(learners), findings) == ("tabpfn", 5, [])
     chosen = first.search(first.estimator, x, y, groups, grouped_folds(y, groups, 2)[:1], 0)
     assert set(chosen) == {"n_estimators", "softmax_temperature", "balance_probabilities"}
 
@@ -136,7 +137,7 @@ def test_weights_that_cannot_be_had_stop_the_study_before_it_reads_any_data(tmp_
 
 
 def test_too_many_classes_are_refused_before_any_fit(weights, tmp_path, monkeypatch):
-    monkeypatch.setattr("ictal.tasks.study.cross_validate", lambda *_: pytest.fail("the study began"))
+    monkeypatch.setattr("ictal.studies.study.cross_validate", lambda *_: pytest.fail("the study began"))
     many = table().assign(label=np.arange(40) % 11)
     with pytest.raises(ictal.IctalError, match="10 classes at most, not 11"):
         ictal.study("classify", many, out=tmp_path / "run", models="tabpfn", tabpfn_weights=weights)

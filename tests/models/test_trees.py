@@ -10,7 +10,7 @@ from ictal.models import find_model
 from ictal.models.linear import from_log_odds
 from ictal.models.trees import Trees
 from ictal.models.xgboost_library import class_probabilities, train_booster, tree_arrays
-from ictal.settings import Settings
+from ictal.settings import make_settings
 
 DART = {"booster": "dart", "rate_drop": 0.5}
 BY_LEAF = {"grow_policy": "lossguide", "max_depth": 9, "gamma": 0.5}
@@ -51,4 +51,4 @@ def test_a_mac_without_openmp_gets_the_remedy_before_any_work(name, monkeypatch)
     with monkeypatch.context() as patch, pytest.raises(IctalError, match=r"^[^\n]*brew install libomp$"):
         patch.setattr(builtins, "__import__", failing)
         patch.setattr(sys, "platform", "darwin")
-        model.learner(name, Settings())
+        model.learner(name, make_settings())

@@ -7,7 +7,7 @@ from xgboost import XGBClassifier
 from ictal.evaluation.splits import grouped_folds
 from ictal.models.scaling import RobustScale
 from ictal.models.xgboost_search import ROUNDS, XGBOOST_OPTUNA, OptunaSearch, suggest
-from ictal.settings import Settings
+from ictal.settings.models import TuningSettings
 
 TREES = {"max_depth", "max_bin", "learning_rate", "gamma", "grow_policy"}
 OWN = {"gblinear": set(), "gbtree": TREES, "dart": TREES | {"sample_type", "normalize_type", "rate_drop", "skip_drop"}}
@@ -22,7 +22,7 @@ def test_each_booster_gets_its_own_part_of_the_space():
 
 @pytest.mark.parametrize("seed", range(6))
 def test_a_trial_scores_as_cross_val_score_does(make_samples, seed, monkeypatch):
-    samples, estimator = make_samples(patients=30), XGBOOST_OPTUNA.build(Settings(seed=seed))
+    samples, estimator = make_samples(patients=30), XGBOOST_OPTUNA.build(TuningSettings(seed=seed))
     x, y, groups, scores = samples.x, samples.y, samples.units, []
     monkeypatch.setattr(optuna.Trial, "report", lambda _, score, step: scores.append(score))
     folds = grouped_folds(y, groups, 3)
@@ -37,7 +37,7 @@ def test_a_trial_scores_as_cross_val_score_does(make_samples, seed, monkeypatch)
 
 @pytest.mark.parametrize("classes", [("a", "b"), ("a", "b", "c")])
 def test_a_search_on_thinned_rows_is_repeatable_and_finds_the_signal(make_samples, classes):
-    samples, estimator = make_samples(patients=60, effect=5, classes=classes), XGBOOST_OPTUNA.build(Settings())
+    samples, estimator = make_samples(patients=60, effect=5, classes=classes), XGBOOST_OPTUNA.build(TuningSettings())
     x, y, groups = samples.x[:200], samples.y[:200], samples.units[:200]
     search = OptunaSearch(trials=6, most_rows=100)
     first, second = (search(estimator, x, y, groups, grouped_folds(y, groups, 3), 0) for _ in range(2))

@@ -3,12 +3,12 @@ import numpy as np
 from ictal.cohorts import read_cohort
 from ictal.cohorts.simulate.timelines import simulate_timelines
 from ictal.cohorts.timeline import timelines
-from ictal.settings import Settings
+from ictal.settings.reading import ReadingSettings
 
 
 def simulated(folder, **options):
     sizes = {"patients": 1, "hours": 0.5, "seizures": 2, "sfreq": 64, "channels": ("T7", "T8"), "preictal_s": 200}
-    return read_cohort(simulate_timelines(folder, **sizes | options), Settings())
+    return read_cohort(simulate_timelines(folder, **sizes | options), ReadingSettings())
 
 
 def test_a_patient_has_the_hours_and_seizures_asked_for_in_files_with_gaps(tmp_path):

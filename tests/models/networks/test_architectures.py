@@ -3,10 +3,10 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-from ictal.tasks.screen.networks import CHANNELS  # noqa: E402
 from torch.nn import functional as F  # noqa: E402
 
 from ictal.models.networks import architectures as nets  # noqa: E402
+from ictal.papers.screen import CHANNELS  # noqa: E402
 
 
 def built(kind, channels=CHANNELS):

@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from ictal.errors import IctalError
 from ictal.models.networks import DEEP, Network
 from ictal.parallel import resources
-from ictal.settings import Settings
+from ictal.settings import make_settings
 
 torch = pytest.importorskip("torch")
 
@@ -126,7 +126,7 @@ def test_fine_tuning_starts_from_the_earlier_weights_by_channel_name(cohort, arc
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a CUDA card")
 def test_cuda_without_a_card_is_refused_but_a_network_trained_on_one_runs(cohort):
     with pytest.raises(IctalError, match="--device cpu"):
-        DEEP.learner("deep", Settings(device="CUDA"))
+        DEEP.learner("deep", make_settings(device="CUDA"))
     x, y = cohort(8)
     network = quick(epochs=1).fit(x, y, np.arange(len(y)))
     np.testing.assert_array_equal(network.predict_proba(x), network.set_params(device="cuda").predict_proba(x))
@@ -144,7 +144,7 @@ def test_training_on_cuda_repeats_and_gives_the_same_answers_on_the_processor(co
 def test_without_torch_a_network_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     for use in (
-        lambda: DEEP.learner("deep", Settings()),
+        lambda: DEEP.learner("deep", make_settings()),
         lambda: Network().predict_proba(pd.DataFrame({"signal": []})),
     ):
         with pytest.raises(IctalError, match=r"pip install .*\[deep\]"):
@@ -152,8 +152,5 @@ def test_without_torch_a_network_gives_the_install_command(monkeypatch):
 
 
 def test_screening_does_not_import_torch():
-    code = (
-        "import sys, ictal.tasks.screen.triage, ictal.tasks.screen.networks, ictal.tasks.screen.population\n"
-        "sys.exit('torch' in sys.modules)"
-    )
+    code = "import sys, ictal.tasks.screen, ictal.papers.screen, ictal.api.study\nsys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
