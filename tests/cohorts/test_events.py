@@ -149,6 +149,7 @@ def test_a_file_is_seizure_free_only_on_evidence(tmp_path):
     found = ictal.inspect(tmp_path)
     assert [one["seizures"] for one in found.recordings] == list(rows.values())
     assert "might mark a seizure: 5 files" in messages(found)
+    assert "not understood mark nothing, in 1 file (sub-7" in messages(found)
     assert "Secret" not in found.to_json()
 
 

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from datetime import datetime
 from textwrap import dedent
+from zipfile import ZipFile
 
 import numpy as np
 import openpyxl
@@ -242,6 +243,14 @@ def test_a_stray_space_far_away_changes_nothing_in_a_workbook(tmp_path, address)
 def test_memory_follows_the_filled_cells(tmp_path):
     pytest.importorskip("resource")
     workbook(tmp_path / "stray.xlsx", [["patient", "x"], ["p", 1]], AZ1048576=" ")
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+    gap = '<table:table-cell table:number-columns-repeated="51"/>'
+    parts = [(1, cell("a") + cell("b")), (1, cell("c") + cell("d")), (10**6, gap), (1, gap + cell(" "))]
+    xml = "".join(f'<table:table-row table:number-rows-repeated="{n}">{row}</table:table-row>' for n, row in parts)
+    with ZipFile(tmp_path / "stray.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="a">{xml}</table:table>')
     rows = "patient,x\n" + "p,1\n" * 50_000
     texts = {"commas": rows + "," * 16_383, "wide": rows + "x," * 16_383, "empty": "a,b\n1,2" + "\n" * 10**6}
     for name, text in texts.items():
@@ -259,7 +268,7 @@ def test_memory_follows_the_filled_cells(tmp_path):
         print(peak() - before < 200)
     """
     done = subprocess.run([sys.executable, "-c", dedent(script)], cwd=tmp_path, capture_output=True, text=True)
-    assert done.stdout.split() == ["50000", "1", "1", "refused", "True"], done.stderr
+    assert done.stdout.split() == ["50000", "1", "1", "1", "refused", "True"], done.stderr
 
 
 @pytest.mark.parametrize(

@@ -65,6 +65,7 @@ def test_times_are_placed_by_the_recordings_start_and_span(text, clock, expected
         ("onset;duration | soon;5", NIGHT, "'soon'"),
         ("onset;duration | 1;-5", NIGHT, "row 1.*duration -5"),
         ("onset;duration;onset 2;duration 2 | 1;5;9;5", NIGHT, "both onset and onset 2"),
+        ("onset;end | 45364.98611;45364.98681", DAYS, "a spreadsheet's numbers for dates"),
         ("a;b | 1;2", NIGHT, "needs the columns"),
     ],
 )

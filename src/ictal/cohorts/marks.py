@@ -74,7 +74,7 @@ def labels_of(marks: Iterable[Mark], nominal_s: float = NOMINAL_S) -> Labels:
     if len(united(pairing.whole)) < len(pairing.whole):
         repairs.append(Repair("overlap", "Seizures that overlap or touch were counted as one."))
     readings = {mark.reading for mark in marks}
-    unclear = bool(readings & {Reading.UNCLEAR, Reading.MAYBE_END})
+    unclear = Reading.UNCLEAR in readings or (Reading.MAYBE_END in readings and not pairing.seizures)
     rest = as_seizures(without(doubtful, seizures))
     return Labels(as_seizures(seizures), rest, Reading.NONE in readings, unclear, tuple(repairs))
 

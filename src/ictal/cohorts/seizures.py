@@ -91,7 +91,7 @@ def completed(cohort: Cohort, vocabulary: Vocabulary) -> Cohort:
     """Fill in seizures from events files and notes where no list gave them, and note every repair."""
     recordings, seizures = list(cohort.recordings or ()), list(cohort.seizures or ())
     doubtful, starts = list(cohort.doubtful or ()), cohort.table["start"].tolist()
-    silent, unsure, unread, reviewed = [], [], [], False
+    silent, unsure, unread, passed, reviewed = [], [], [], [], False
     for row, (recording, clock) in enumerate(zip(recordings, _clocks(cohort), strict=True)):
         try:
             events = _events_beside(recording, vocabulary, clock)
@@ -103,13 +103,15 @@ def completed(cohort: Cohort, vocabulary: Vocabulary) -> Cohort:
             events = None
         sources = [*([events.labels] if events else []), _from_notes(recording, vocabulary)]
         repairs: tuple[Repair, ...] = ()
-        if seizures[row] is None:
+        if by_notes := seizures[row] is None:
             if events:
                 reviewed |= events.reviewed
                 starts[row] = clock.start or events.start
             seizures[row], doubtful[row], repairs = _decided(sources, bool(events and events.reviewed))
         if (known := seizures[row]) is not None:
             seizures[row], checks = _checked(recording, known)
+            if by_notes and any(labels.unclear for labels in sources):
+                passed.append(row)
             repairs = (*repairs, *_unlisted(sources, known), *checks)
         elif any(labels.doubtful or labels.unclear for labels in sources):
             unsure.append(row)
@@ -129,6 +131,7 @@ def completed(cohort: Cohort, vocabulary: Vocabulary) -> Cohort:
     cohort = cohort.noting(
         *_about(cohort, unread, "excluded", _UNREAD),
         *_about(cohort, unsure, "excluded", "Not annotated, for notes that might mark a seizure: {}", _SETTLE),
+        *_about(cohort, passed, "unclear_notes", "Notes that were not understood mark nothing, in {}", _SETTLE),
         *_about(cohort, np.flatnonzero([bool(own) for own in doubtful]).tolist(), "doubtful", _DOUBTFUL, _SETTLE),
     )
     # Where background is marked too, a file that marks nothing was not reviewed.

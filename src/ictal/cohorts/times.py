@@ -78,6 +78,8 @@ def spans(table: pd.DataFrame, where: str, clocks: Mapping[int, Clock]) -> dict[
                 f"{where}, row {line}: the onset is {first:g} and the duration {lengths.get(line, last - first):g}. "
                 "Give the seconds from the recording's start, and a duration of 0 or more."
             )
+    if ends and all(0 < last - first < 0.05 for first, last in found.values()):
+        raise IctalError(f"{where}: {onset} and {end} look like a spreadsheet's numbers for dates or times. {_REMEDY}.")
     return found
 
 
