@@ -77,7 +77,7 @@ def row_types(table: pd.DataFrame, vocabulary: Vocabulary, listed: bool = False,
         vocabulary = replace(vocabulary, words=(*vocabulary.words, "sz", "seiz"))
     columns = _type_columns(table, vocabulary, listed)
     if not (columns or listed or untyped):  # so that the texts are shown, and can be given a reading
-        names = [name for name in table.select_dtypes(exclude="number") if name not in time_columns(table)]
+        names = table.select_dtypes(exclude="number").columns.difference(time_columns(table), sort=False)
         columns = [_texts(table[name]) for name in names[:1] if not _NO_TYPE.search(cells.key(name))]
     if not columns:
         return dict.fromkeys(table.index, ("", Reading.SEIZURE if listed or untyped else Reading.UNCLEAR))
