@@ -103,7 +103,10 @@ def _plan(preparation: Preparation, sfreq: float, samples: int) -> Plan:
 
 
 def _smooth(least: int) -> int:
-    """The first length from ``least`` on that the FFT is fast for."""
+    """The first length from ``least`` on that the FFT is fast for.
+
+    SciPy's lengths would move the blocks' edges, and with them saved models' probabilities by up to 0.01.
+    """
     return min(odd << max(0, math.ceil(math.log2(least / odd))) for odd in (1, 3, 5))
 
 

@@ -184,7 +184,7 @@ def _usual(extra: dict[str, Any]) -> _Node:
     if typical := extra.get("typical"):  # five standard deviations from the median, in any column but a category's
         names = [name for name in typical["median"] if "=" not in name]
         median, deviation = (np.array([typical[part][name] for name in names]) for part in ("median", "spread"))
-        state["bounds"] = _Node(
+        state["ranges"] = _Node(
             "ranges", {"names": names, "low": median - 2.5 * deviation, "high": median + 2.5 * deviation, "limit": 0.5}
         )
     return _Node("usual", state)
