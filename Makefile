@@ -2,7 +2,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+OLDEST ?= .venv-oldest
+TESTS ?= -n auto --maxprocesses 4 --dist loadfile
+
+.PHONY: demo test test-oldest
 
 demo: .venv/.installed
 	$(BIN)/ictal demo
@@ -12,7 +15,19 @@ test: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest $(TESTS)
+
+# The tests, with each dependency at the minimum that pyproject.toml declares. Old libraries use what newer ones
+# deprecate, which no user sees; any other warning still fails.
+test-oldest: $(OLDEST)/.installed
+	PYTHONPATH=$(CURDIR)/src $(OLDEST)/bin/pytest -W ignore::DeprecationWarning -W ignore::PendingDeprecationWarning $(TESTS)
+
+$(OLDEST)/.installed: pyproject.toml requirements-dev.txt
+	$(PYTHON) -m venv $(OLDEST)
+	grep -oE '"[][A-Za-z0-9_-]+>=[0-9.]+' pyproject.toml | sed -E 's/"|\[.*\]//g; s/>=/==/' > $(OLDEST)/minimums.txt
+	sed -E '/^(import-linter|mypy|ruff)=/d; /^# The versions that/,$$d' requirements-dev.txt > $(OLDEST)/tools.txt
+	$(OLDEST)/bin/python -m pip install --quiet -e ".[all]" -r $(OLDEST)/tools.txt -c $(OLDEST)/minimums.txt
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -104,6 +104,20 @@ def test_samples_that_mean_something_else_are_refused_by_the_field_that_says_so(
         eeg.read(write_brainvision(tmp_path / "a.vhdr", counts(), **options))
 
 
+def test_floating_point_microvolts_that_are_called_volts_are_refused(tmp_path):
+    stored, channels = counts().T.astype("<f4").tobytes(), [f"{label},,1,V" for label in SIDES]
+    with pytest.raises(IctalError, match="took for volts"):
+        eeg.read(write_brainvision(tmp_path / "a.vhdr", stored, channels, BinaryFormat="IEEE_FLOAT_32"))
+
+
+def test_the_fingerprint_follows_the_pauses(tmp_path):
+    before = eeg.read(write_brainvision(tmp_path / "a.vhdr", counts())).fingerprint()
+    assert (
+        eeg.read(write_brainvision(tmp_path / "a.vhdr", counts(), markers=["New Segment,,9,1,0"])).fingerprint()
+        != before
+    )
+
+
 def test_channels_stored_one_after_another_are_not_read_from_a_file_cut_short(tmp_path):
     with pytest.raises(IctalError, match="where each channel begins"):
         eeg.read(write_brainvision(tmp_path / "a.vhdr", counts(), DataOrientation="VECTORIZED", DataPoints=900))

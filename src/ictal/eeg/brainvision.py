@@ -1,6 +1,7 @@
 """BrainVision: a ``.vhdr`` header, ``.vmrk`` markers, and the samples as numbers or as text."""
 
 import math
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -30,6 +31,8 @@ def read_brainvision(path: Path) -> Contents:
     marked = headers.companion(path, info.get("markerfile", ""), ".vmrk")
     read = _read_text if info.choice("DataFormat", "BINARY", "ASCII") == "ASCII" else _read_binary
     source, total, repairs = read(data, info, [signal.step for signal in signals])
+    if read is _read_text or "FLOAT" in info.get("binaryformat", "").upper():  # a resolution is then no step
+        signals = tuple(replace(signal, step=0) for signal in signals)
     if info.get("markerfile") and not marked:
         repairs.append(Repair("no_notes", "The marker file is missing, so notes and pauses are not known."))
     notes, dates = _markers(marked, sfreq) if marked else ([], {})

@@ -34,7 +34,9 @@ class _RawSource:
             return hash_files(self.files)
         digest = hashlib.sha256(repr((self.raw.ch_names, self.raw.info["sfreq"])).encode())
         for first in range(0, self.raw.n_times, 2**16):
-            digest.update(self.read(first, min(first + 2**16, self.raw.n_times), range(len(self.raw.ch_names))).data)
+            digest.update(
+                self.read(first, min(first + 2**16, self.raw.n_times), range(len(self.raw.ch_names))).tobytes()
+            )
         return digest.hexdigest()
 
 

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ictal.eeg import names
-from ictal.eeg.sources import Source
+from ictal.eeg.sources import Source, hash_values
 from ictal.errors import IctalError, listed
 
 Segments = tuple[tuple[float, float], ...]
@@ -112,8 +112,8 @@ class Recording:
         return self.source.read(first, last, rows) if last > first else np.empty((len(rows), 0))
 
     def fingerprint(self) -> str:
-        """A hash of the content of the recording's files."""
-        return self.source.fingerprint()
+        """A hash of the content of the recording's files, and of what its companions make of them."""
+        return hash_values(self.source.fingerprint(), self.ch_names, self.segments)
 
     def _sample(self, time_s: float) -> int:
         starts, ends = np.array(self.segments).T

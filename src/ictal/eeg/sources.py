@@ -55,11 +55,12 @@ class Records:
                 stored = self._bytes(start - lead, (stop - record) * self.record_bytes + lead)
             except (OSError, ValueError):
                 raise moved(self.files[0]) from None
-            for target, row in zip(out[:, low - first : high - first], rows, strict=True):
-                values = self._values(stored, stop - record, row, slice(low - record * n, high - record * n))
-                with np.errstate(invalid="ignore"):  # a stored NaN stays one
-                    np.multiply(values, self.gains[row], out=target, dtype=float)
-                target += self.zeros[row]
+            part = slice(low - record * n, high - record * n)
+            with np.errstate(invalid="ignore"):  # a stored NaN stays one
+                for target, row in zip(out[:, low - first : high - first], rows, strict=True):
+                    target[:] = self._values(stored, stop - record, row, part)
+                    target *= self.gains[row]
+                    target += self.zeros[row]
         return out
 
     def fingerprint(self) -> str:
@@ -106,7 +107,7 @@ class Rows:
         return out
 
     def fingerprint(self) -> str:
-        return _hash(self.source.fingerprint(), self.rows, self.factors)
+        return hash_values(self.source.fingerprint(), self.rows, self.factors)
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,7 @@ class Joined:
         return np.hstack(parts)
 
     def fingerprint(self) -> str:
-        return _hash(self.sources[0].fingerprint(), self.firsts, self.offsets)
+        return hash_values(self.sources[0].fingerprint(), self.firsts, self.offsets)
 
 
 def moved(path: Path) -> IctalError:
@@ -141,5 +142,5 @@ def hash_files(paths: Iterable[Path]) -> str:
     return digest.hexdigest()
 
 
-def _hash(*parts: object) -> str:
+def hash_values(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()
