@@ -37,7 +37,7 @@ def read_edf(path: Path) -> Contents:
         raise damaged(path, f"its header claims data records of {sum(sizes):,} bytes")
     offsets = np.cumsum([0, *sizes]).tolist()
     ordinary = [row for row, signal in enumerate(signals) if signal.label != _NOTES]
-    if ordinary and not 0 < record_s < np.inf:
+    if ordinary and not 0 < record_s < 1e9:
         raise damaged(path, f"its header gives each data record {record_s:g} seconds")
     start = _first_record(path, header, sum(sizes))
     records, repairs = _count_records(path, start, sum(sizes), claimed, record_s)
@@ -99,6 +99,7 @@ def _decode(header: bytes, width: int) -> tuple[tuple[Any, ...], int, float]:
     labels, ranges = 256 + 16 * count, slice(256 + 104 * count, 256 + 136 * count)
     clean = bytearray(header)
     clean[8:168] = b" " * 160  # who the patient is goes no further than this line
+    clean[184:192] = b"%-8d" % len(header)
     clean[236:252] = b"0       1       "  # no data records follow
     # edfio hides annotation signals, but their place in a record is needed here.
     clean[256:labels] = re.sub(rb"(?i)[EB]DF Annotations", _NOTES.encode().ljust(15), header[256:labels])

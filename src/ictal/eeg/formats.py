@@ -72,7 +72,7 @@ def _contents(path: Path) -> Contents:
             raise headers.damaged(path, f"it claims {len(contents.signals):,} signals")
         signals = (replace(one, label=" ".join(one.label[: names.LONGEST].split())) for one in contents.signals)
         return replace(contents, signals=bids.as_declared(path, tuple(signals)))
-    except (IctalError, PermissionError):
+    except (IctalError, PermissionError, Warning):
         raise
     except Exception as error:  # a reader takes the layout as given; the error's words may quote the patient's details
         cause = f"it or a file beside it is not laid out as a {path.suffix} recording is ({type(error).__name__})"
