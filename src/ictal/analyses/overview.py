@@ -7,7 +7,7 @@ import pandas as pd
 
 from ictal.analyses import Analysis
 from ictal.decisions.triage import Triage
-from ictal.evaluation.splits import mostly_mixed
+from ictal.evaluation.intervals import Estimate
 from ictal.evaluation.uncertainty import Comparison, Score, compare
 from ictal.inputs.base import where
 from ictal.inputs.columns import predictors
@@ -23,7 +23,8 @@ class Overview(Analysis):
 
     name = "overview"
     headline: Score
-    p_chance: float | None
+    pooled: Estimate
+    own: Estimate | None
     verdict: str
     leaks: bool
     classes: tuple[str, ...]
@@ -31,7 +32,6 @@ class Overview(Analysis):
     prevalence: np.ndarray
     cuts: np.ndarray
     patients: int | None
-    within_patients: bool
     splits: list[str]
     levels: list[str]
     input: str
@@ -71,15 +71,15 @@ def overview(study: Study) -> Overview:
     leaky = [study.metrics(held)["auc"] for held in study.predictions if held.split == "random"]
     return Overview(
         headline=study.headline,
-        p_chance=study.p_chance,
-        verdict=study.verdict,
+        pooled=study.evidence.pooled,
+        own=study.evidence.own,
+        verdict=study.evidence.verdict,
         leaks=any(_exceeds(score, study.headline) for score in leaky),
         classes=samples.classes,
         counts=np.bincount(samples.y[samples.y >= 0]),
         prevalence=np.bincount(pooled.y, minlength=len(samples.classes)) / len(pooled.y),
         cuts=study.fitted.cutoffs,
         patients=None if study.cohort.anonymous else samples.info["patient"].nunique(),
-        within_patients=mostly_mixed(pooled.y, pooled.info["unit"].to_numpy()),
         splits=[split.name for split in study.splits],
         levels=list(sizes.values()),
         input=study.input.describe(),

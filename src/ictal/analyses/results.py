@@ -11,6 +11,7 @@ from ictal.analyses.curves import curves
 from ictal.analyses.hospitals import at_home, fine_tuning
 from ictal.analyses.overview import comparisons, input_check, overview
 from ictal.analyses.patients import each_patient
+from ictal.analyses.shortcut import shortcut
 from ictal.analyses.uses import uses
 from ictal.evaluation.predictions import Predictions
 from ictal.studies.study import Study
@@ -20,7 +21,7 @@ Analyser = Callable[[Study], Analysis | None]
 
 def analyse(study: Study, own: Sequence[Analyser], preset: Analyser | None = None) -> list[Analysis]:
     """A task's ``own`` analyses among those of every study, in the report's order."""
-    analysers = (overview, input_check, at_home, fine_tuning, *own, each_patient, curves, comparisons, uses, preset)
+    analysers = (overview, shortcut, input_check, at_home, fine_tuning, *own, each_patient, curves, comparisons, uses, preset)
     return [result for analyser in analysers if analyser and (result := analyser(study))]
 
 
@@ -35,7 +36,7 @@ def numbers(analysed: Sequence[tuple[Study, Sequence[Analysis]]]) -> dict[str, A
         "n_patients": None if first.cohort.anonymous else first.samples.info["patient"].nunique(),
         "n_samples": (first.samples.y >= 0).sum(),
         "classes": first.samples.classes,
-        "headline": asdict(first.headline) | {"p_chance": first.p_chance, "verdict": first.verdict},
+        "headline": _headline(first),
         "scores": [],
         "chosen": [],
         "analyses": [],
@@ -58,3 +59,11 @@ def numbers(analysed: Sequence[tuple[Study, Sequence[Analysis]]]) -> dict[str, A
                 else:
                     results.setdefault(key, value)
     return results
+
+
+def _headline(study: Study) -> dict[str, Any]:
+    evidence = study.evidence
+    headline = asdict(study.headline) | {"p_chance": evidence.pooled.p, "verdict": evidence.verdict}
+    if own := evidence.own:
+        headline |= {"own_auc": own.value, "own_low": own.low, "own_high": own.high, "own_p_chance": own.p}
+    return headline

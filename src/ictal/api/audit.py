@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ictal.api.display import shown
-from ictal.checks import Roles, audit_cohort, without_leaks
+from ictal.checks import Roles, audit_cohort, cohort_confounds, without_leaks
 from ictal.cohorts import Cohort
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
@@ -48,7 +48,8 @@ def audit(data: Any = None, *, config: str | Path | None = None, **options: Any)
             cohort = cohort.noting(Finding("no_labels", message))
         roles = Roles.of(cohort, settings)
         cohort = without_leaks(cohort, roles)
-        findings = [*audit_cohort(cohort, roles, general.seed).findings(), *cohort.findings]
+        found = audit_cohort(cohort, roles)
+        findings = [*found.findings(), *cohort_confounds(cohort, roles, found.twins, general.seed), *cohort.findings]
     size = counted(len(cohort.table), "row" if cohort.recordings is None else "recording")
     whose = "" if cohort.anonymous else f" of {counted(cohort.table['patient'].nunique(), 'patient')}"
     return AuditResult(f"{cohort.source}: {size}{whose}.", sorted(findings, key=lambda finding: not finding.serious))

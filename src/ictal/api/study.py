@@ -91,7 +91,7 @@ def _write(plan: Plan, analysed: Analysed, out: Path) -> Run:
     targets = []
     for one, analyses in analysed:
         own = [finding for analysis in analyses for finding in analysis.findings]
-        found = [*report.cautions[one.target], *own, *one.material.audit.findings(one.headline), *plan.cohort.findings]
+        found = [*report.cautions[one.target], *own, *one.audit_findings, *plan.cohort.findings]
         targets.append(one.saved_target([finding for finding in found if finding.serious]))
     model = first.saved_model(targets)
     with writing(out) as folder:
@@ -116,7 +116,7 @@ def _findings(plan: Plan, analysed: Analysed) -> list[Finding]:
     if unused := plan.settings.unused():
         message = f"These settings have no effect on this study, with its task, data and models: {listed(unused, 70)}."
         findings.append(Finding("unused_setting", message))
-    return [*findings, *first.material.audit.findings(first.headline), *plan.cohort.findings]
+    return [*findings, *first.audit_findings, *plan.cohort.findings]
 
 
 def _recorded(first: Study) -> str:

@@ -3,20 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ictal.checks.columns import Roles, without_leaks
-from ictal.checks.confounds import Confound, find_confounds
+from ictal.checks.confounds import confound_findings, find_confounds
 from ictal.checks.duplicates import find_copies
+from ictal.checks.facts import facts_of
 from ictal.checks.size import Size
 from ictal.cohorts import Cohort
-from ictal.evaluation.uncertainty import Score
+from ictal.evaluation.intervals import Estimate
 from ictal.findings import Finding
 
-__all__ = ["Audit", "Roles", "audit_cohort", "without_leaks"]
-
-RIVAL = 0.05  # of AUC
-STRONG = 0.75  # the AUC from which a confound is serious where there is no model to compare it with
-_MOST_CONFOUNDS = 10
+__all__ = ["Audit", "Roles", "audit_cohort", "cohort_confounds", "without_leaks"]
 
 
 @dataclass(frozen=True)
@@ -25,30 +23,29 @@ class Audit:
 
     twins: np.ndarray
     found: tuple[Finding, ...] = ()
-    confounds: tuple[Confound, ...] = ()
     size: Size | None = None
 
-    def findings(self, headline: Score | None = None) -> list[Finding]:
-        """Given a study's headline, a confound that rivals it is serious."""
-        confounds = [_judged(confound, headline) for confound in self.confounds[:_MOST_CONFOUNDS]]
-        if rest := self.confounds[_MOST_CONFOUNDS:]:
-            confounds.append(Finding("confound", f"Weaker confounds: {', '.join(other.name for other in rest)}."))
-        return [*self.found, *confounds, *(self.size.findings(headline) if self.size else ())]
+    def findings(self, result: Estimate | None = None) -> list[Finding]:
+        """A study's ``result`` on new patients shows whether they were too few."""
+        return [*self.found, *(self.size.findings(result) if self.size else ())]
 
 
-def audit_cohort(cohort: Cohort, roles: Roles, seed: int = 0) -> Audit:
+def audit_cohort(cohort: Cohort, roles: Roles) -> Audit:
     twins, found = find_copies(cohort, roles)
     if roles.text:
         from ictal.checks.words import give_away_words
 
         found += give_away_words(cohort, roles)
-    confounds = find_confounds(cohort, roles, twins, seed)
-    return Audit(twins, tuple(found), tuple(confounds), Size.of(cohort, next(iter(roles.targets), None)))
+    return Audit(twins, tuple(found), Size.of(cohort, next(iter(roles.targets), None)))
 
 
-def _judged(confound: Confound, headline: Score | None) -> Finding:
-    if headline is None or headline.value is None:
-        return confound.finding(None, confound.auc >= STRONG)
-    if confound.target != headline.target:
-        return confound.finding(None, False)
-    return confound.finding(headline.value, confound.auc >= min(headline.value - RIVAL, headline.low or 1))
+def cohort_confounds(cohort: Cohort, roles: Roles, twins: np.ndarray, seed: int) -> list[Finding]:
+    """With each row of the cohort as a sample. A study looks for them among its own samples."""
+    table, findings = cohort.table, []
+    source = next((name for name in ("patient", "block") if name in table), None)
+    units = pd.factorize(table[source], use_na_sentinel=False)[0] if source else twins
+    facts = facts_of(cohort, roles, pd.DataFrame({"row": range(len(table))}), whole=True) if roles.targets else []
+    for target in roles.targets:
+        y = pd.factorize(table[target], sort=True)[0]
+        findings += confound_findings(find_confounds(facts, y, units, seed), target)
+    return findings

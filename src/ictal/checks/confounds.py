@@ -1,67 +1,71 @@
-"""What predicts the label without the EEG or the text: a covariate, a site, a device, a rate, a duration."""
+"""Which facts predict the label without the EEG or the text."""
 
-import warnings
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from ictal.checks.columns import Roles, numbers
-from ictal.cohorts import Cohort
 from ictal.evaluation.metrics import auc
+from ictal.evaluation.shortcut import Fact
 from ictal.evaluation.splits import grouped_folds, mostly_mixed
 from ictal.findings import Finding
 
 NOTABLE = 0.65  # AUC
-FALSE_ALARMS = 0.01  # per cohort and target, over all candidates
-_NEARLY_THE_LABEL = 0.95
-_MOST_ROWS, _ROWS_EACH = 3000, 20
-_ONSET_LABELS = ("region", "lobe", "side")  # beside descriptions, these are other forms of the answer
-_DATE = r"\d{1,4}[-/.]\w{1,3}[-/.]\d{2,4}"
+STRONG = 0.75  # the AUC from which a confound is serious where no model has been tested against it
+FALSE_ALARMS = 0.01  # per cohort and target, over all facts
+SUSPECT = 0.1  # the p, for each fact alone, under which a model must be shown to add to it
+_MOST_ROWS, _ROWS_EACH, _MOST_NAMED = 3000, 20, 10
 
 
 @dataclass(frozen=True)
 class Confound:
-    name: str  # as it stands in a sentence
-    target: str
-    auc: float
-    seen: bool  # whether the models are given it
+    """A fact that may go with the label, and its AUC alone. If it is ``notable``, it surely does, and strongly."""
 
-    def finding(self, model_auc: float | None, rivals: bool) -> Finding:
-        against = "" if model_auc is None else f", against the model's {model_auc:.2f}"
+    fact: Fact
+    auc: float
+    notable: bool
+
+
+def find_confounds(facts: Sequence[Fact], y: np.ndarray, units: np.ndarray, seed: int) -> list[Confound]:
+    """Strongest first. Where units hold several classes, there are samples enough to suspect every fact."""
+    rng, mixed, units = np.random.default_rng(seed), mostly_mixed(y, units), pd.factorize(units)[0]
+    rows = _drawn(y, units, _ROWS_EACH if mixed else 1, rng) if facts else np.empty(0, int)
+    if len(set(y[rows])) < 2:
+        return []
+    y, units, found = pd.factorize(y[rows], sort=True)[0], units[rows], []
+    within, readings = units if mixed else None, [_readings(fact, rows) for fact in facts]
+    level = FALSE_ALARMS / max(1, sum(map(len, readings)))
+    for fact, own in zip(facts, readings, strict=True):
+        scored = sorted(((_held_out_auc(r, y, units), r) for r in own), key=lambda pair: -pair[0])
+        sure = (value for value, r in scored if value >= NOTABLE and _p_shuffled(r, y, within, level, rng) <= level)
+        if value := next(sure, None):
+            found.append(Confound(fact, value, True))
+        elif own and (mixed or any(_p_shuffled(r, y, None, SUSPECT / len(own), rng) < 1 for r in own)):
+            found.append(Confound(fact, scored[0][0], False))
+    return sorted(found, key=lambda confound: (not confound.notable, -confound.auc))
+
+
+def confound_findings(confounds: Sequence[Confound], target: str, model_auc: float | None = None) -> list[Finding]:
+    """Beside a model the strongest is serious, unless the user asked the model to use it."""
+    notable, findings = [confound for confound in confounds if confound.notable], []
+    strongest = next((confound for confound in notable if not confound.fact.asked), None)
+    against = "" if model_auc is None else f", against the model's {model_auc:.2f}"
+    for confound in notable[:_MOST_NAMED]:
         advice = (
             "The models see it, so make sure that it is known before the answer is."
-            if self.seen
-            else "A model can score by picking up whatever goes with it, and miss the condition. Unless that is what "
-            "it should use, match the classes on it, or test on data where the two do not go together."
+            if confound.fact.asked
+            else "A model can score by picking up whatever goes with it, and miss the condition. To rule that out, "
+            "match the classes on it."
         )
-        said = f"{self.name} alone predicts `{self.target}` with AUC {self.auc:.2f}{against}. {advice}"
-        return Finding("confound", said, serious=rivals)
-
-
-def find_confounds(cohort: Cohort, roles: Roles, twins: np.ndarray, seed: int) -> list[Confound]:
-    """Those that predict a target on other patients, and beyond what shuffling the labels gives. Strongest first."""
-    table, found = cohort.table, []
-    source = next((name for name in ("patient", "block") if name in table), None)
-    units = pd.factorize(table[source], use_na_sentinel=False)[0] if source else twins
-    for target in roles.targets:
-        y, rng = pd.factorize(table[target], sort=True)[0], np.random.default_rng(seed)
-        mixed = mostly_mixed(y, units)
-        rows = _drawn(y, units, _ROWS_EACH if mixed else 1, rng)
-        if len(set(y[rows])) < 2:
-            continue
-        y, here = pd.factorize(y[rows], sort=True)[0], units[rows]
-        candidates = list(_candidates(cohort, rows, roles))
-        level = FALSE_ALARMS / max(1, sum(len(readings) for _, readings, _, _ in candidates))
-        for name, readings, seen, notable in candidates:
-            scored = [(_held_out_auc(r, y, here, notable), r) for r in readings]
-            for value, reading in sorted(scored, key=lambda pair: -pair[0]):
-                if value >= notable and _p_shuffled(reading, y, here if mixed else None, level, rng) <= level:
-                    found.append(Confound(name, target, value, seen))
-                    break
-    return sorted(found, key=lambda confound: -confound.auc)
+        name = confound.fact.name[0].upper() + confound.fact.name[1:]
+        serious = confound.auc >= STRONG if model_auc is None else confound is strongest
+        said = f"{name} alone predicts `{target}` with AUC {confound.auc:.2f}{against}. {advice}"
+        findings.append(Finding("confound", said, serious))
+    if rest := notable[_MOST_NAMED:]:
+        findings.append(Finding("confound", f"Weaker confounds: {', '.join(other.fact.name for other in rest)}."))
+    return findings
 
 
 def _drawn(y: np.ndarray, units: np.ndarray, each: int, rng: np.random.Generator) -> np.ndarray:
@@ -73,62 +77,21 @@ def _drawn(y: np.ndarray, units: np.ndarray, each: int, rng: np.random.Generator
     return rows[np.argsort(units[rows], kind="stable")]
 
 
-def _candidates(cohort: Cohort, rows: np.ndarray, roles: Roles) -> Iterator[tuple[str, list[np.ndarray], bool, float]]:
-    """Each one's name, its readings, whether models see it, and the AUC from which it is worth a word."""
-    table, asked = cohort.table.iloc[rows], roles.covariates
-    features = [name for name in roles.features(cohort) if name not in asked]
-    skipped = {"path", "patient", "split", "block", "recording", roles.text, *roles.targets, *features}
-    if roles.text:
-        skipped |= {cohort.column(name) for name in _ONSET_LABELS} - asked
-    columns = {f"`{name}`": (table[name], name in asked) for name in table if name not in skipped}
-    if cohort.recordings is not None:
-        recordings = [cohort.recordings[row] for row in rows]
-        facts = {
-            "The sampling rate": [recording.sfreq for recording in recordings],
-            "The recording's duration": [round(recording.duration_s) for recording in recordings],
-            "The set of channels": [" ".join(sorted(r.ch_names)) + r.reference for r in recordings],
-            "The date of recording": table["start"],
-            "The hour of recording": table["start"].dt.hour,
-        }
-        columns.pop("`start`", None)
-        columns |= {name: (pd.Series(values), False) for name, values in facts.items()}
-    elif "start" in table and table["start"].dtype.kind != "M":  # seconds into the recording, which no model sees
-        columns.pop("`start`", None)
-    if features:
-        x = numbers(table, features)
-        columns["The number of empty cells in a row"] = (pd.Series(np.isnan(x).sum(axis=1)), True)
-        # Measurements are meant to predict the label. Only a column of a few codes is suspect, if it nearly is it.
-        for index in np.flatnonzero((np.diff(np.sort(x, axis=0), axis=0) > 0).sum(axis=0) == 1):
-            yield f"`{features[index]}`", [pd.factorize(x[:, index])[0] + 1], True, _NEARLY_THE_LABEL
-    for name, (values, seen) in columns.items():
-        if values.nunique(dropna=False) > 1:
-            yield name, _readings(values), seen, NOTABLE
-
-
-def _readings(values: pd.Series) -> list[np.ndarray]:
-    """A column as levels (integers from 0) and, if it has an order, as ranks (floats) and as bands of those."""
-    if values.dtype.kind == "M":
-        values = values.dt.normalize()
-    elif values.dtype.kind not in "biuf":
-        values = values.astype("string").str.strip().str.casefold()
-    levels, ordered = pd.factorize(values, use_na_sentinel=False)[0], values
-    readings = [levels] if levels.max() < 0.75 * len(levels) else []
-    if values.dtype.kind not in "biufM":
-        if not values.dropna().str.match(_DATE).all():
-            return readings
-        with warnings.catch_warnings(action="ignore"):  # day or month first: whichever reads more of them
-            dates = [pd.to_datetime(values, dayfirst=first, errors="coerce", utc=True) for first in (False, True)]
-        ordered = max(dates, key=pd.Series.count)
-    if ordered.nunique() > 2:
-        ranks = ordered.rank(pct=True)
+def _readings(fact: Fact, rows: np.ndarray) -> list[np.ndarray]:
+    """A fact as levels (integers from 0) and, if it has an order, as ranks (floats) and as bands of those."""
+    values = pd.Series(fact.values[rows])
+    levels = pd.factorize(values, use_na_sentinel=False)[0]
+    readings = [levels] if 0 < levels.max() < 0.75 * len(levels) else []
+    if fact.ordered and values.nunique() > 2:
+        ranks = values.rank(pct=True)
         bands = np.ceil(ranks.fillna(0).to_numpy(float) * np.clip(len(ranks) // 15, 3, 10)).astype(int)
         readings += [ranks.fillna(0.5).to_numpy(float), bands]
     return readings
 
 
-def _held_out_auc(reading: np.ndarray, y: np.ndarray, units: np.ndarray, notable: float) -> float:
+def _held_out_auc(reading: np.ndarray, y: np.ndarray, units: np.ndarray) -> float:
     everything = np.arange(len(y))
-    if (own := auc(y, _scores(reading, y, everything))) < notable or reading.dtype.kind == "f":
+    if (own := auc(y, _scores(reading, y, everything))) < NOTABLE or reading.dtype.kind == "f":
         return own  # too low already, or with nothing to overfit but a direction
     if units.min() == units.max():
         units = everything

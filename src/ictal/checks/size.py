@@ -8,14 +8,14 @@ import pandas as pd
 
 from ictal.cohorts import Cohort
 from ictal.errors import counted, listed
+from ictal.evaluation.intervals import CROSS_VALIDATED, FIXED, Estimate, Z
 from ictal.evaluation.splits import mostly_mixed
-from ictal.evaluation.uncertainty import Score, variance_inflation
 from ictal.findings import Finding
 
 USEFUL = 0.75  # the AUC that a study should be able to tell from chance
 MARGIN = 0.1  # the half-width that an interval should not exceed
 FEWEST_MIXED = 10
-_Z_TEST, _Z_POWER, _Z_INTERVAL = 1.645, 0.842, 1.96  # one-sided 5%, 80% power, two-sided 95%
+_Z_POWER = 0.842  # for 80%
 _SPREAD = 0.15  # a usual standard deviation of patients' own AUCs
 
 
@@ -43,24 +43,24 @@ class Size:
                 classes = tested.groupby(target)["patient"].nunique().to_dict()
         return cls(tested["patient"].nunique(), classes if len(classes) > 1 else {}, holdout)
 
-    def findings(self, headline: Score | None) -> list[Finding]:
+    def findings(self, result: Estimate | None) -> list[Finding]:
         """Too few is where a useful model would often be missed, or where the result allows both that and none."""
-        low, high = (headline.low, headline.high) if headline and headline.split != "time" else (None, None)
+        low, high = (result.low, result.high) if result else (None, None)
         undecided = low is not None and high is not None and low <= 0.5 and high >= USEFUL
-        inflation = variance_inflation(self.holdout)
+        inflation = (FIXED if self.holdout else CROSS_VALIDATED).worse
         who = counted(self.patients, "test patient" if self.holdout else "patient")
         if self.classes:
             rarest = min(self.classes.values())
             rest = self.patients - rarest if self.patients > rarest else rarest
             error = math.sqrt(inflation * (1 / rarest + 1 / rest) / 12)  # of an AUC by chance
-            few = _Z_TEST * error > 0.8 * (USEFUL - 0.5)
+            few = Z * error > 0.8 * (USEFUL - 0.5)
             # Where there is an effect the AUC varies less, by about a sixth at this size of effect.
-            needed = self.patients * ((_Z_TEST + 0.85 * _Z_POWER) * error / (USEFUL - 0.5)) ** 2
+            needed = self.patients * ((Z + 0.85 * _Z_POWER) * error / (USEFUL - 0.5)) ** 2
             who += f" ({listed(f'{n:,} {name}' for name, n in self.classes.items())})"
             aim = f"for a model of AUC {USEFUL} to be told from chance four times in five"
         else:
             few = self.patients < FEWEST_MIXED
-            needed = inflation * (_Z_INTERVAL * _SPREAD / MARGIN) ** 2
+            needed = inflation * (Z * _SPREAD / MARGIN) ** 2
             aim = f"to know the AUC on new patients to within {MARGIN}"
         if not few and not undecided:
             return []
@@ -74,4 +74,4 @@ class Size:
             message = f"With {who}, the result fits both a useless model and a useful one. {about}"
         else:
             message = f"With only {who}, a conclusion about new patients is fragile. {about}"
-        return [Finding("few_patients", message, serious=undecided or (headline is not None and headline.low is None))]
+        return [Finding("few_patients", message, serious=undecided or (result is not None and result.low is None))]

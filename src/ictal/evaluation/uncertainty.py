@@ -1,21 +1,31 @@
 """Scores with intervals, the test against chance and paired comparisons. The unit of all three is the patient.
 
-Variances come from leaving out one unit at a time (the jackknife). Under cross-validation they are doubled:
-the folds share training data, and treating their predictions as fixed gives too many false verdicts.
+Variances come from leaving out one unit at a time (the jackknife).
 """
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit, ndtr, stdtr, stdtrit
+from scipy.special import stdtr
 
+from ictal.evaluation.intervals import (
+    CROSS_VALIDATED,
+    FIXED,
+    Estimate,
+    Inflation,
+    auc_between,
+    auc_within,
+    jackknife_variance,
+    rate_interval,
+    share_interval,
+    student,
+)
 from ictal.evaluation.metrics import jackknifed, ordered_pairs
 from ictal.evaluation.predictions import Predictions
 from ictal.evaluation.splits import mostly_mixed
-
-SIGNIFICANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -45,23 +55,28 @@ class Comparison:
 
 def scores(predictions: Predictions, level: str) -> list[Score]:
     """Every metric of labelled ``predictions``, computed per repeat and averaged."""
-    estimates = _estimates(predictions)
-    holders = _holders(predictions)
-    total = len(estimates) - 1
-    counts = dict.fromkeys(estimates.columns, total) | {"auc": int(holders[holders > 0].min())}
-    # A variance that rests on the few units of a rare class is itself uncertain, and widens the interval.
-    freedom = dict.fromkeys(estimates.columns, total)
+    estimates, holders, by = _estimates(predictions), _holders(predictions), inflation(predictions)
+    sizes = np.bincount(predictions.y, minlength=len(holders)) / len(_repeats(predictions))
+    # What each metric rests on: its units, and its samples.
+    behind = dict.fromkeys(estimates.columns, (len(estimates) - 1, sizes.sum()))
     if len(holders) == 2:
-        freedom |= dict.fromkeys(("auc", "balanced_accuracy"), min(total, 2 * counts["auc"]))
-        freedom |= {"sensitivity": holders[1], "specificity": holders[0]}
-        counts |= dict.fromkeys(("sensitivity", "precision", "f1"), holders[1])
-        counts |= dict.fromkeys(("specificity", "npv"), holders[0])
-    result = []
-    for metric, column in estimates.items():
-        values = column.to_numpy()
-        numbers = (values[0], *interval(values[0], _variance(values, predictions), freedom[metric], counts[metric]))
-        result.append(as_score(predictions, level, metric, *numbers))
+        behind |= {"sensitivity": (holders[1], sizes[1]), "specificity": (holders[0], sizes[0])}
+        behind |= dict.fromkeys(("precision", "f1"), (holders[1], sizes.sum())) | {"npv": (holders[0], sizes.sum())}
+    behind["brier"] = len(estimates) - 1, np.inf
+    result = auc_scores(predictions, level, _pooled_auc(predictions, estimates["auc"].to_numpy()))
+    for metric, column in estimates.drop(columns="auc").items():
+        value, variance = column.iloc[0], jackknife_variance(column.to_numpy()[1:])
+        sides = Inflation(by.better, by.worse) if metric == "brier" else by
+        bounds = share_interval(value, variance, *behind[metric], sides) if np.isfinite(variance) else ()
+        result.append(as_score(predictions, level, metric, value, *bounds))
     return result
+
+
+def auc_scores(predictions: Predictions, level: str, pooled: Estimate) -> list[Score]:
+    """The ``pooled`` AUC and, where units hold both classes, the mean of their own."""
+    found = {"auc": pooled, "own_auc": own_auc(predictions)}
+    names = predictions.target, predictions.model, predictions.split, level
+    return [Score(*names, metric, one.value, one.low, one.high) for metric, one in found.items() if one]
 
 
 def as_score(predictions: Predictions, level: str, metric: str, *numbers: float) -> Score:
@@ -70,38 +85,50 @@ def as_score(predictions: Predictions, level: str, metric: str, *numbers: float)
     return Score(predictions.target, predictions.model, predictions.split, level, metric, *defined)
 
 
-def ratio_score(predictions: Predictions, level: str, metric: str, parts: np.ndarray, rate: bool = False) -> Score:
-    """A ratio of sums, from each patient's (numerator, denominator). It is a share unless it is a ``rate``."""
-    parts = parts[parts[:, 1] > 0]
-    if not len(parts):
-        return as_score(predictions, level, metric, np.nan)
-    above, below = parts.sum(axis=0)
-    value, n = above / below, len(parts)
-    if n < 2 or (rate and not value):
-        return as_score(predictions, level, metric, value)
-    variance = _variance(np.append(value, (above - parts[:, 0]) / (below - parts[:, 1])), predictions)
-    if not rate:
-        return as_score(predictions, level, metric, value, *interval(value, variance, n, n))
-    factor = np.exp(stdtrit(n - 1, 0.975) * np.sqrt(variance) / value)  # a rate has no upper limit
-    return as_score(predictions, level, metric, value, value / factor, value * factor)
+def share_score(predictions: Predictions, level: str, metric: str, parts: np.ndarray, trials: float) -> Score:
+    """A ratio of sums, from each patient's (numerator, denominator), of so many ``trials`` in all."""
+    value, variance, units = _ratio(parts)
+    bounds = share_interval(value, variance, units, trials, inflation(predictions)) if units else ()
+    return as_score(predictions, level, metric, value, *bounds)
 
 
-def interval(value: float, variance: float, n_units: int, n_informative: int) -> tuple[float, float]:
-    """A 95% interval for a share, symmetric on the logit scale; the exact binomial one for 0 and 1."""
-    if not np.isfinite(variance) or n_units < 2:
-        return np.nan, np.nan
-    if min(value, 1 - value) < 1e-9:
-        bound = 0.025 ** (1 / max(n_informative, 1))
-        return (bound, 1.0) if value > 0.5 else (0.0, 1 - bound)
-    margin = stdtrit(n_units - 1, 0.975) * math.sqrt(variance) / (value * (1 - value))
-    return float(expit(logit(value) - margin)), float(expit(logit(value) + margin))
+def rate_score(
+    predictions: Predictions, level: str, metric: str, parts: np.ndarray, events: float, exposure: float
+) -> Score:
+    """The same for a rate of false alarms, of so many ``events`` in so much time."""
+    value, variance, units = _ratio(parts)
+    bounds = rate_interval(value, variance, units, events, exposure, inflation(predictions)) if units else ()
+    return as_score(predictions, level, metric, value, *bounds)
 
 
-def p_chance(predictions: Predictions) -> float | None:
-    """The one-sided p-value of an AUC this high from a model that knows nothing; None if it cannot be had."""
-    mixed = mostly_mixed(predictions.y, predictions.info["unit"].to_numpy())
-    p = _p_within_units(predictions) if mixed else _p_between_units(predictions)
-    return float(p) if np.isfinite(p) else None
+def pooled_auc(predictions: Predictions) -> Estimate:
+    """How well one threshold serves all units: any positive sample is set against any negative one."""
+    return _pooled_auc(predictions, _estimates(predictions)["auc"].to_numpy())
+
+
+def own_auc(predictions: Predictions) -> Estimate | None:
+    """How well a unit's own samples are told apart, as the mean over units. None unless most hold several classes."""
+    if not is_mixed(predictions):
+        return None
+    own = own_aucs(predictions)
+    if (n := len(own)) < 2:
+        return Estimate(float(own.iloc[0]) if n else None)
+    stretches = _stretches(predictions).groupby("unit").agg(["min", "sum"]).loc[own.index]
+    chance = _null_variance(stretches["min"], stretches["sum"] - stretches["min"]).sum() / n**2
+    return auc_within(own.mean(), own.var() / n, n, chance, inflation(predictions))
+
+
+def deciding_auc(predictions: Predictions) -> Estimate:
+    """The one that a verdict rests on. A model that only knows who has many seizures has a high pooled AUC."""
+    return own_auc(predictions) or pooled_auc(predictions)
+
+
+def is_mixed(predictions: Predictions) -> bool:
+    return mostly_mixed(predictions.y, predictions.info["unit"].to_numpy())
+
+
+def inflation(predictions: Predictions) -> Inflation:
+    return FIXED if predictions.split == "holdout" else CROSS_VALIDATED
 
 
 def own_aucs(predictions: Predictions) -> pd.Series:
@@ -122,8 +149,10 @@ def compare(primary: Predictions, others: list[Predictions]) -> list[Comparison]
     rows = []
     for other in others:
         differences = (_estimates(other)["auc"].reindex(base.index) - base).to_numpy()
-        value, error, freedom = differences[0], math.sqrt(_variance(differences, primary)), len(base) - 2
-        margin = stdtrit(freedom, 0.975) * error
+        # Either model may be the one that its folds threw too low.
+        error = math.sqrt(inflation(primary).better * jackknife_variance(differences[1:]))
+        value, freedom = differences[0], len(base) - 2
+        margin = student(freedom) * error
         p = 2 * stdtr(freedom, -abs(value) / error) if error > 0 else 1.0
         rows.append((other.model, float(value), float(value - margin), float(value + margin), float(p)))
     corrected = holm(np.array([row[-1] for row in rows]))
@@ -137,18 +166,22 @@ def holm(p: np.ndarray) -> np.ndarray:
     return np.minimum(stepped, 1)[np.argsort(order)]
 
 
-def _p_between_units(predictions: Predictions) -> float:
-    values = _estimates(predictions)["auc"].to_numpy()
-    measured, total = _variance(values, predictions), len(values) - 1
-    if not np.isfinite(measured):
-        return np.nan
-    # The measured variance vanishes as the AUC nears 1, and the one under chance assumes that the classes
-    # scatter alike. The larger of the two is safe on both counts.
-    variance = max(measured, _inflation(predictions) * _chance_variance(predictions))
-    p = ndtr((0.5 - values[0]) / math.sqrt(variance)) if variance > 1e-18 else 1.0
-    # No result is rarer than one particular way of dealing the labels to the units.
+def _pooled_auc(predictions: Predictions, values: np.ndarray) -> Estimate:
+    """``values`` are the AUC, and the AUC without each unit."""
+    variance, units, by = jackknife_variance(values[1:]), len(values) - 1, inflation(predictions)
+    if not np.isfinite(variance):
+        return Estimate(float(values[0]) if np.isfinite(values[0]) else None)
     holders = _holders(predictions)
-    return max(p, 1 / math.comb(total, int(min(holders[holders > 0].min(), total // 2, 30))))
+    rarest = int(holders[holders > 0].min())
+    # A variance that rests on the few units of a rare class is itself uncertain.
+    informative = min(units, len(holders) * rarest)
+    if is_mixed(predictions):
+        stretches = _stretches(predictions).groupby("label").sum()
+        chance = _null_variance(stretches.min(), stretches.sum() - stretches.min())
+        return auc_within(values[0], variance, informative, chance, by)
+    # No result is rarer than one particular way of dealing the labels to the units.
+    least_p = 2 / math.comb(units, min(rarest, units // 2, 30))
+    return auc_between(values[0], variance, informative, _chance_variance(predictions), least_p, by)
 
 
 def _chance_variance(predictions: Predictions) -> float:
@@ -169,24 +202,26 @@ def _chance_variance(predictions: Predictions) -> float:
     return float(np.mean(variances)) / (len(present) - 1)
 
 
-def _p_within_units(predictions: Predictions) -> float:
-    own = own_aucs(predictions)
-    if (n := len(own)) < 2:
-        return np.nan
-    lead, variance = own.mean() - 0.5, _inflation(predictions) * own.var() / n
-    p = stdtr(n - 1, -lead / math.sqrt(variance)) if variance > 0 else float(lead <= 0)
-    # A few units can agree by luck. Neighbouring windows rise and fall together, so what chance can do is set
-    # by each unit's number of separate stretches of a class, not by its number of samples.
+def _stretches(predictions: Predictions) -> pd.Series:
+    """By unit and label, the number of separate stretches.
+
+    Neighbouring windows rise and fall together, so these and not the samples set what chance can do.
+    """
     info = predictions.info.iloc[_repeats(predictions)[0]]
-    source = info["recording"].astype(object).fillna(info["sample"]).to_numpy()
-    labels = info["label"].to_numpy(dtype=object)
-    begins = np.concatenate([[True], (source[1:] != source[:-1]) | (labels[1:] != labels[:-1])])
-    stretches = info[begins].groupby(["unit", "label"]).size().groupby("unit").agg(["min", "sum"]).loc[own.index]
-    null = _null_variance(stretches["min"], stretches["sum"] - stretches["min"]).sum() / n**2
-    return max(p, ndtr(-lead / math.sqrt(null)))
+    recording, label = (pd.factorize(info[name])[0] for name in ("recording", "label"))
+    begins = (recording < 0) | (np.diff(recording, prepend=-1) != 0) | (np.diff(label, prepend=-1) != 0)
+    return info[begins].groupby(["unit", "label"]).size()
 
 
-def _null_variance(a: pd.Series, b: pd.Series) -> pd.Series:
+def _ratio(parts: np.ndarray) -> tuple[float, float, int]:
+    """The ratio of sums, its variance, and the number of units behind it."""
+    parts = parts[parts[:, 1] > 0]
+    above, below = parts.sum(axis=0)
+    with np.errstate(invalid="ignore"):
+        return above / below, jackknife_variance((above - parts[:, 0]) / (below - parts[:, 1])), len(parts)
+
+
+def _null_variance(a: Any, b: Any) -> Any:
     """The variance of the AUC of ``a`` against ``b`` independent values that carry no signal (Mann-Whitney)."""
     return (a + b + 1) / (12 * a * b)
 
@@ -198,22 +233,6 @@ def _estimates(predictions: Predictions) -> pd.DataFrame:
     runs = [jackknifed(y[rows], p[rows], predicted[rows], codes[rows], len(names)) for rows in _repeats(predictions)]
     means = {metric: np.mean([run[metric] for run in runs], axis=0) for metric in runs[0]}
     return pd.DataFrame(means, index=["", *names])
-
-
-def _variance(values: np.ndarray, predictions: Predictions) -> float:
-    left_out = values[1:]
-    if len(left_out) < 2 or not np.isfinite(left_out).all():
-        return np.nan
-    return float(_inflation(predictions) * (len(left_out) - 1) * left_out.var())
-
-
-def variance_inflation(holdout: bool) -> int:
-    """How much larger the variance is than if the predictions were fixed."""
-    return 1 if holdout else 2
-
-
-def _inflation(predictions: Predictions) -> int:
-    return variance_inflation(predictions.split == "holdout")
 
 
 def _holders(predictions: Predictions) -> np.ndarray:

@@ -10,8 +10,8 @@ from markupsafe import Markup, escape
 
 from ictal.errors import counted, listed
 from ictal.evaluation.events import RULES
+from ictal.evaluation.intervals import CROSS_VALIDATED, SIGNIFICANCE
 from ictal.evaluation.timelines import PAST_SEIZURES
-from ictal.evaluation.uncertainty import SIGNIFICANCE
 from ictal.findings import Finding
 from ictal.inputs.columns import in_words
 from ictal.report import charts, numbers
@@ -114,6 +114,7 @@ def _environment() -> Environment:
     pages.filters |= {name: getattr(numbers, name) for name in ("number", "percent", "with_interval", "p_value")}
     pages.globals |= charts.MARKS | {"image": charts.image, "zip": zip}
     pages.globals |= {"SIGNIFICANCE": SIGNIFICANCE, "SZCORE": RULES, "PAST_SEIZURES": PAST_SEIZURES}
+    pages.globals |= {"CROSS_VALIDATED": CROSS_VALIDATED}
     return pages
 
 

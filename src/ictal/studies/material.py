@@ -87,7 +87,7 @@ def plan_study(design: Design, settings: Settings, sources: Mapping[str, Any], o
 
 def gather_material(plan: Plan) -> Material:
     cohort, cache, samples = plan.cohort, Cache.default(), {}
-    audit = audit_cohort(cohort, Roles.of(cohort, plan.settings), plan.settings.of(StudySettings).seed)
+    audit = audit_cohort(cohort, Roles.of(cohort, plan.settings))
     seen = plan.earlier.seen(cohort) if plan.earlier else np.zeros(len(cohort.table), dtype=bool)
     for kind, input in plan.inputs.items():
         made = plan.design.samples(cohort, input, plan.settings, cache)

@@ -1,11 +1,13 @@
 """One target's evaluation: held-out predictions, scores, and the final model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
+from ictal.checks import Roles
+from ictal.checks.facts import facts_of
 from ictal.cohorts import Cohort
 from ictal.decisions.patients import pooled_by_patient
 from ictal.decisions.triage import Triage
@@ -13,8 +15,9 @@ from ictal.errors import IctalError
 from ictal.evaluation.fitting import Fitted, Learner, fit
 from ictal.evaluation.predictions import Predictions, cross_validate, resume_key
 from ictal.evaluation.samples import Samples
+from ictal.evaluation.shortcut import Fact
 from ictal.evaluation.splits import Fold, Split, grouped_folds
-from ictal.evaluation.uncertainty import SIGNIFICANCE, Score, p_chance, scores
+from ictal.evaluation.uncertainty import Score, scores
 from ictal.findings import Finding
 from ictal.inputs.base import Input
 from ictal.inputs.usual import Usual
@@ -26,6 +29,7 @@ from ictal.studies.earlier import recognisers, without_seen
 from ictal.studies.labels import labelled, only_within
 from ictal.studies.material import Material, Plan
 from ictal.studies.model import Card, SavedModel, Target
+from ictal.studies.verdict import Evidence, weigh
 
 _ENOUGH_POSITIVES = 100  # patients, past which further inner folds add little to a triage threshold but time
 
@@ -108,12 +112,23 @@ class Study:
         return self.metrics(self.honest)["auc"]
 
     @cached_property
-    def p_chance(self) -> float | None:
-        return p_chance(self.pooled)
+    def facts(self) -> list[Fact]:
+        """What is known of each sample without its signal."""
+        roles = replace(Roles.of(self.cohort, self.settings), covariates=frozenset(self.input.covariates))
+        return facts_of(self.cohort, roles, self.samples.info, whole="seconds" in self.samples.info)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        """What the verdict rests on."""
+        return self.weighed(self.honest, self.splits[0])
+
+    def weighed(self, predictions: Predictions, split: Split) -> Evidence:
+        return weigh(predictions, self.samples, split, self.facts, self.at_headline_level, self.learner.seed)
 
     @property
-    def verdict(self) -> str:
-        return "better" if self.p_chance is not None and self.p_chance < SIGNIFICANCE else "not_shown"
+    def audit_findings(self) -> list[Finding]:
+        """One patient's later recordings do not show whether the patients were too few."""
+        return self.material.audit.findings(None if self.honest.split == "time" else self.evidence.deciding)
 
     @cached_property
     def training(self) -> Samples:
@@ -205,10 +220,10 @@ class Study:
     def saved_target(self, cautions: list[Finding]) -> Target:
         """``cautions`` are the serious findings that bear on this target."""
         card = Card(
-            verdict=self.verdict,
-            auc=self.headline.value,
-            low=self.headline.low,
-            high=self.headline.high,
+            verdict=self.evidence.verdict,
+            auc=self.evidence.deciding.value,
+            low=self.evidence.deciding.low,
+            high=self.evidence.deciding.high,
             cautions=tuple(dict.fromkeys(finding.code for finding in cautions)),
             confounds=tuple(finding.message for finding in cautions if finding.code == "confound"),
         )
