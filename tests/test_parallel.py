@@ -42,8 +42,8 @@ def test_an_interrupted_map_redoes_only_unfinished_items(tmp_path):
 
     with resources(jobs=1):
         with pytest.raises(KeyboardInterrupt), checkpoints(tmp_path):
-            parallel_map(work, range(4), resumable=True)
+            parallel_map(work, range(4), resume_key="work")
         with checkpoints(tmp_path):
-            assert parallel_map(work, range(4), resumable=True) == [0, 10, 20, 30]
-            assert parallel_map(work, [7], resumable=True) == [70]
+            assert parallel_map(work, range(4), resume_key="work") == [0, 10, 20, 30]
+            assert parallel_map(work, [7], resume_key="other work") == [70]
     assert calls == [0, 1, 2, 2, 3, 7]
