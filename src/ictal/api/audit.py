@@ -40,7 +40,7 @@ def audit(data: Any = None, *, config: str | Path | None = None, **options: Any)
         raise IctalError("An audit needs data: a cohort's folder or table, or a --config file that names one.")
     general, reading = settings.of(StudySettings), settings.of(ReadingSettings)
     with shown(), resources(general.jobs):
-        cohort = _with_patients_checked(read_cohorts(reading, **sources), reading.patient)
+        cohort = _with_patients_checked(read_cohorts(settings, **sources), reading.patient)
         if reading.label or general.classes or ("label" in cohort.table and cohort.table["label"].nunique() > 1):
             cohort = with_clean_labels(cohort, settings)
         elif not any(cohort.seizures or ()):

@@ -43,7 +43,7 @@ def export_features(
     settings = make_settings(config, **options | ({"features": feature_set} if feature_set else {}))
     out = check_output(out, overwrite)
     with shown(), resources(settings.given.get("jobs") or min(current_jobs(), _USUAL_JOBS)):
-        cohort = read_cohort(path, settings.of(ReadingSettings))
+        cohort = read_cohort(path, settings.of(ReadingSettings), settings.of(SignalSettings))
         check_output(out, overwrite, cohort, settings.files())
         input, findings = WindowFeatures.planned(cohort, settings.of(SignalSettings), settings.of(FeatureSettings))
         cohort = input.usable(cohort)

@@ -87,7 +87,7 @@ class Inspection:
 def inspect(path: Any, *, config: str | Path | None = None, **options: Any) -> Inspection:
     """Read the headers of a recording, folder or cohort. Takes the settings of a study, such as ``patient``."""
     settings = make_settings(config, **options)
-    cohort = read_cohort(path, settings.of(ReadingSettings))
+    cohort = read_cohort(path, settings.of(ReadingSettings), settings.of(SignalSettings))
     if not cohort.recordings:
         return Inspection(cohort, None, cohort.findings)
     try:

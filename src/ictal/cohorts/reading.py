@@ -24,7 +24,7 @@ from ictal.settings.signals import SignalSettings
 _MOST_REPAIRS = 20
 
 
-def read_cohort(source: Any, settings: ReadingSettings) -> Cohort:
+def read_cohort(source: Any, settings: ReadingSettings, signal: SignalSettings | None = None) -> Cohort:
     """Read a folder, a table, a DataFrame or one recording (a path, a ``Recording`` or an MNE ``Raw``)."""
     folder = None  # where a list of seizures is looked for
     if isinstance(source, pd.DataFrame):
@@ -42,8 +42,8 @@ def read_cohort(source: Any, settings: ReadingSettings) -> Cohort:
     cohort = cohort.noting(*similar_labels(cohort.table, settings))
     if cohort.recordings is None:
         return cohort
-    if isinstance(settings, SignalSettings):
-        chosen = (eeg.as_set(one, settings.electrodes, settings.channels or ()) for one in cohort.recordings)
+    if signal:
+        chosen = (eeg.as_set(one, signal.electrodes, signal.channels or ()) for one in cohort.recordings)
         cohort = replace(cohort, recordings=tuple(chosen))
     words = vocabulary(settings)
     cohort = seizures.completed(_with_list(cohort, folder, words) if folder else cohort, words)

@@ -18,7 +18,6 @@ from ictal.models.custom import custom_model
 from ictal.runs.cache import Cache
 from ictal.settings import Settings
 from ictal.settings.models import NetworkSettings
-from ictal.settings.reading import ReadingSettings
 from ictal.settings.study import StudySettings
 from ictal.studies.design import Design
 from ictal.studies.earlier import EarlierRun
@@ -60,7 +59,7 @@ def plan_study(design: Design, settings: Settings, sources: Mapping[str, Any], o
         raise IctalError(f"--init fine-tunes the networks of the task screen, and {general.task} has none.")
     earlier = EarlierRun(general.init) if general.init else None
     entries = _line_up(design, earlier.models(general.models) if earlier else general.models, settings, own)
-    cohort = read_cohorts(settings.of(ReadingSettings), **sources)
+    cohort = read_cohorts(settings, **sources)
     require_patients(cohort)
     cohort = design.cohort(cohort, settings)
     if asked := [name for name in general.covariates if cohort.column(name) in (*cohort.targets, "patient")]:

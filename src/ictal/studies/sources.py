@@ -12,6 +12,7 @@ from ictal.errors import IctalError
 from ictal.findings import Finding
 from ictal.settings import Settings, make_settings
 from ictal.settings.reading import ReadingSettings
+from ictal.settings.signals import SignalSettings
 
 
 def settings_and_sources(data: Any, config: str | Path | None, **options: Any) -> tuple[Settings, dict[str, Any]]:
@@ -23,13 +24,14 @@ def settings_and_sources(data: Any, config: str | Path | None, **options: Any) -
     return settings, {name: settings.given.get(name) for name in given} | pathless
 
 
-def read_cohorts(settings: ReadingSettings, data: Any, test: Any = None) -> Cohort:
+def read_cohorts(settings: Settings, data: Any, test: Any = None) -> Cohort:
     cohort = _read(data, settings)
     return cohort if test is None else _with_test_set(cohort, _read(test, settings))
 
 
-def _read(source: Any, settings: ReadingSettings) -> Cohort:
-    cohort = read_cohort(source, settings)
+def _read(source: Any, settings: Settings) -> Cohort:
+    signal = Settings(settings.given).of(SignalSettings)  # from a copy, since a table does not use them
+    cohort = read_cohort(source, settings.of(ReadingSettings), signal)
     folders = {folder for recording in cohort.recordings or () for folder in recording.path.parents[:2]}
     folders |= {Path(source), Path(source).parent} if isinstance(source, str) else set()
     if any((folder / MARKER).exists() for folder in folders):
