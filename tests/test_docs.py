@@ -74,16 +74,13 @@ def test_examples_run(page, tmp_path):
 
 
 @pytest.mark.parametrize("task", TASK_PAGES)
-def test_a_task_survives_its_page_then_predict_in_a_new_process_then_a_rerun(task, tmp_path, command):
+def test_a_task_survives_its_page_then_predict_in_a_new_process(task, tmp_path, command):
     run_examples(ROOT / "docs" / f"{task}.md", tmp_path)
     run = next(path.parent for path in sorted(tmp_path.glob("*/run/results.json")))
     command("predict", run, run.parent / "data", "-o", tmp_path / "predicted.csv")
     header, first, *_ = (tmp_path / "predicted.csv").read_text("utf-8").splitlines()
     assert "predicted" in header.split(",")
     assert first
-    command("study", "--config", run / "study.toml", "-o", tmp_path / "repeated")
-    for name in ("predictions.csv", "results.json"):
-        assert (tmp_path / "repeated" / name).read_bytes() == (run / name).read_bytes()
 
 
 if __name__ == "__main__":

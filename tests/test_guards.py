@@ -124,6 +124,15 @@ def test_a_null_model_of_simulated_data_answers_and_says_both(task, null_runs, t
     assert saved.filter(regex="^cut_").shape[1] == 1
 
 
+@pytest.mark.usefixtures("no_charts")
+@pytest.mark.parametrize("task", [*ON_EEG, "localize"])
+def test_the_recorded_settings_repeat_the_study(task, null_runs, tmp_path):
+    run = null_runs(task)[0]
+    again = ictal.study(config=run.folder / "study.toml", out=tmp_path)
+    for name in ("predictions.csv", "results.json"):
+        assert (again.folder / name).read_bytes() == (run.folder / name).read_bytes()
+
+
 @pytest.mark.parametrize("task", ["classify", "screen"])
 @pytest.mark.parametrize("change", ["gain", "noise"])
 def test_eeg_of_another_kind_is_answered_with_a_mark(task, change, null_runs, tmp_path):

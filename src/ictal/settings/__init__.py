@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import tomli_w
 from pydantic import ValidationError
@@ -55,7 +55,8 @@ class Settings:
 
     def of(self, group: type[G]) -> G:
         self.used.add(group)
-        return group.model_construct(**{name: self.given[name] for name in group.model_fields if name in self.given})
+        given = {name: self.given[name] for name in group.model_fields if name in self.given}
+        return cast(G, group.model_construct(**given))
 
     def but(self, **changes: Any) -> "Settings":
         """These settings with other values. What the copy hands out counts as used here too."""
