@@ -17,10 +17,10 @@ from timing import print_table
 from ictal.evaluation.estimators import Classifier
 from ictal.evaluation.fitting import Learner, fit
 from ictal.evaluation.metrics import auc
-from ictal.evaluation.predictions import cross_validate
+from ictal.evaluation.predictions import Predictions, cross_validate
 from ictal.evaluation.samples import Samples
 from ictal.evaluation.splits import standard_splits
-from ictal.evaluation.uncertainty import p_chance, scores
+from ictal.evaluation.uncertainty import deciding_auc, own_aucs, scores
 from ictal.models import find_model
 from ictal.parallel import parallel_map, resources
 from ictal.settings import make_settings
@@ -55,7 +55,7 @@ DESIGNS = {
     "many-rare": Design("10 + 50 patients, 5 to 35 samples each", 10, 50, 0.785, (5, 35)),
     "single": Design("30 + 30 patients, one sample of one feature", 30, 30, 0.75, features=1),
     "small": Design("10 + 10 patients, one sample each", 10, 10, 0.83),
-    "mixed": Design("8 patients with both classes, 40 to 160 samples each", 4, 4, 0.78, (40, 160), mixed=True),
+    "mixed": Design("10 patients with both classes, 40 to 160 samples each", 5, 5, 0.78, (40, 160), mixed=True),
     "holdout": Design("10 + 50 patients held out, 5 to 35 samples each", 10, 50, 0.785, (5, 35), holdout=True),
 }
 

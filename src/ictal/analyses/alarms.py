@@ -10,12 +10,14 @@ from ictal.analyses.timelines import Strip, strips
 from ictal.cohorts.timeline import timelines
 from ictal.decisions.alarms import Alarms, Monitoring
 from ictal.evaluation import alarms as scoring
+from ictal.evaluation.intervals import Estimate
 from ictal.evaluation.predictions import Predictions, cross_validate
 from ictal.evaluation.timelines import evenly_chosen, in_order, time_split
-from ictal.evaluation.uncertainty import as_score, p_chance, ratio_score
+from ictal.evaluation.uncertainty import as_score, rate_score, share_score
 from ictal.inputs.timelines import PooledWindows
 from ictal.settings.tasks import ForecastSettings
 from ictal.studies.study import Study
+from ictal.studies.verdict import Evidence
 
 OWN_WINDOWS = 2000  # of each class, for one patient's model
 
@@ -44,12 +46,16 @@ class OwnPast(Analysis):
     published = ("alarms",)
     alarms: pd.DataFrame
     result: AlarmResults | None = None
-    p_chance: float | None = None
+    auc: Estimate | None = None
+    verdict: str | None = None
 
 
 def alarms(study: Study) -> AlarmResults:
     """The headline's, with the alarms and scores of every other model and honest split."""
-    found = [_alarm_results(study, held_out) for held_out in study.predictions if held_out.split != "random"]
+    found = [_alarm_results(study, study.honest, study.evidence)]
+    splits = {split.name: split for split in study.splits if split.name != "random"}
+    for other in (held_out for held_out in study.predictions[1:] if held_out.split in splits):
+        found.append(_alarm_results(study, other, study.weighed(other, splits[other.split])))
     return replace(
         found[0], alarms=pd.concat([one.alarms for one in found]), scores=[s for one in found for s in one.scores]
     )
@@ -66,11 +72,13 @@ def own_past(study: Study) -> OwnPast | None:
     if (split := time_split(samples)) is None:
         return OwnPast(pd.DataFrame())
     held_out = cross_validate(study.learner, samples, split, groups=info["cycle"])
-    result = _alarm_results(study, held_out)
-    return OwnPast(result.alarms, result, p_chance(held_out.labelled()), predictions=[held_out], scores=result.scores)
+    evidence = study.weighed(held_out, split)
+    result = _alarm_results(study, held_out, evidence)
+    found = result.alarms, result, evidence.deciding, evidence.verdict
+    return OwnPast(*found, predictions=[held_out], scores=result.scores)
 
 
-def _alarm_results(study: Study, held_out: Predictions) -> AlarmResults:
+def _alarm_results(study: Study, held_out: Predictions, evidence: Evidence) -> AlarmResults:
     held_out, rule, lines = held_out.of_repeat(), study.learner.decision, timelines(study.cohort)
     assert isinstance(rule, Alarms) and isinstance(study.input, PooledWindows)
     monitoring, high = Monitoring(rule, held_out.info, held_out.y), held_out.predicted == 1
@@ -85,22 +93,23 @@ def _alarm_results(study: Study, held_out: Predictions) -> AlarmResults:
         {
             "patient": lines[number].name,
             "recorded_h": own.recorded_s / 3600,
-            "interictal_h": own.interictal_s / 3600,
             "warned_h": own.warned_s / 3600,
             "seizures": len(own.caught),
             "caught": own.caught.sum(),
             "false": own.false.sum(),
             "other": (~own.true & ~own.false).sum(),
-            "chance": own.chance,
+            "by_luck": own.by_luck,
         }
         for number, own in zip(monitoring.timelines, tallies, strict=True)
     )
     errors = dict(zip(monitoring.timelines, patients["false"] + patients["seizures"] - patients["caught"], strict=True))
-    totals = scoring.totals(tallies).items()
-    scores = [
-        ratio_score(held_out, "alarm", name, parts, rate=name == "false_alarms_per_hour") for name, parts in totals
-    ]
-    scores.append(as_score(held_out, "alarm", "p_chance", scoring.p_chance(tallies, rule.rules) or np.nan))
+    totals, sums = scoring.totals(tallies), patients.sum(numeric_only=True)
+    rates, warnings = totals.pop("false_alarms_per_hour"), 3600 * sums["recorded_h"] / rule.occurrence_s
+    scores = [rate_score(held_out, "alarm", "false_alarms_per_hour", rates, sums["false"], sums["recorded_h"])]
+    for name, parts in totals.items():
+        trials = sums["seizures"] if name == "sensitivity" else warnings
+        scores.append(share_score(held_out, "alarm", name, parts, trials))
+    scores.append(as_score(held_out, "alarm", "p_chance", evidence.p_of_alarms(scoring.p_chance(tallies)) or np.nan))
     listing = held_out.info[["patient", "recording", "start"]].iloc[np.concatenate(sounded)]
     return AlarmResults(
         split=held_out.split,

@@ -1,7 +1,7 @@
 """Held-out detections by the SzCORE rules: seizures found, false alarms a day, and the delay."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -14,24 +14,27 @@ from ictal.cohorts.timeline import Timeline, places, timelines
 from ictal.decisions.events import Events
 from ictal.evaluation.events import RULES, Counts, averaged, by_event, tolerated, total, unscored_time, within
 from ictal.evaluation.predictions import Predictions
-from ictal.evaluation.spans import as_spans, touches, united, without
+from ictal.evaluation.spans import DAY_S, as_spans, touches, united, without
 from ictal.evaluation.timelines import in_order
-from ictal.evaluation.uncertainty import Score, as_score, ratio_score
+from ictal.evaluation.uncertainty import Score, as_score, rate_score, share_score
 from ictal.inputs.base import recordings_of
 from ictal.studies.study import Study
 
 
 @dataclass(frozen=True)
 class Detections(Analysis):
-    """``events`` are those of every model and honest split; the rest is the headline's."""
+    """``events`` are those of every model and honest split; the rest is the headline's.
+
+    ``always_on`` is what a detector scores that calls everything a seizure.
+    """
 
     name = "events"
-    published = ("events",)
+    published = ("events", "always_on")
     events: pd.DataFrame
     summed: Counts
+    always_on: Counts
     patients: pd.DataFrame
     background_h: float
-    files: int
     learned_from: int
     smoothing_s: float
     untuned: bool
@@ -46,7 +49,7 @@ def szcore_events(study: Study) -> Detections:
     tested = [held_out.of_repeat() for held_out in study.predictions if held_out.split != "random"]
     found = [_detections(held_out, rule, study.cohort, lines) for held_out in tested]
     held_out, (counts, events) = tested[0], found[0]
-    labelled = held_out.labelled()
+    labelled, always_on = held_out.labelled(), replace(held_out, p=0 * held_out.p + np.array([0, 1]))
     sweep = rule.sweep(labelled.info, labelled.p[:, 1], labelled.y == 1)
     # Below the threshold with the most false alarms they merge into fewer, longer ones, which is no gain.
     sweep = sweep.loc[sweep["false_alarms_per_24h"].idxmax() :]
@@ -61,12 +64,12 @@ def szcore_events(study: Study) -> Detections:
     return Detections(
         events=pd.concat([table for _, table in found]).drop(columns=["timeline", "time"]),
         summed=total(counts.values()),
+        always_on=total(_detections(always_on, rule, study.cohort, lines)[0].values()),
         patients=pd.DataFrame(
             {"patient": lines[number].name, **vars(own), **own.metrics(), "delays_s": _median(own.delays_s)}
             for number, own in counts.items()
         ),
         background_h=np.count_nonzero(held_out.y == 0) * rule.window_s / 3600,
-        files=held_out.info["row"].nunique(),
         learned_from=study.samples.learnable.sum(),
         smoothing_s=rule.smoothing_s,
         untuned=any(isinstance(one, Events) and not one.is_tuned for one in held_out.decisions),
@@ -117,12 +120,18 @@ def _detections(
 
 
 def _scores(held_out: Predictions, patients: list[Counts]) -> list[Score]:
-    found = []
+    found, summed = [], total(patients)
+    trials = {"sensitivity": summed.seizures, "precision": summed.found + summed.false}
     for metric in averaged(patients):
         values = np.array([own.metrics()[metric] for own in patients])
         parts = np.column_stack([values, np.isfinite(values)])
-        found.append(ratio_score(held_out, "event", metric, parts, rate=metric == "false_alarms_per_24h"))
-    return [*found, as_score(held_out, "event", "delay_s", _median(total(patients).delays_s))]
+        if metric == "false_alarms_per_24h":
+            found.append(rate_score(held_out, "event", metric, parts, summed.false, summed.recorded_s / DAY_S))
+        else:
+            found.append(
+                share_score(held_out, "event", metric, parts, trials.get(metric, summed.seizures + summed.false))
+            )
+    return [*found, as_score(held_out, "event", "delay_s", _median(summed.delays_s))]
 
 
 def _median(delays_s: tuple[float, ...]) -> float:

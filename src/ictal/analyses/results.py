@@ -21,7 +21,19 @@ Analyser = Callable[[Study], Analysis | None]
 
 def analyse(study: Study, own: Sequence[Analyser], preset: Analyser | None = None) -> list[Analysis]:
     """A task's ``own`` analyses among those of every study, in the report's order."""
-    analysers = (overview, shortcut, input_check, at_home, fine_tuning, *own, each_patient, curves, comparisons, uses, preset)
+    analysers = (
+        overview,
+        shortcut,
+        input_check,
+        at_home,
+        fine_tuning,
+        *own,
+        each_patient,
+        curves,
+        comparisons,
+        uses,
+        preset,
+    )
     return [result for analyser in analysers if analyser and (result := analyser(study))]
 
 

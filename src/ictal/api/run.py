@@ -50,7 +50,7 @@ class Run:
 
     @property
     def headline(self) -> Record:
-        """The primary model's honest AUC: ``value``, ``low``, ``high``, ``p_chance``, ``split``, ``level``."""
+        """The primary model's honest AUC: ``value``, ``low``, ``high``, ``p_chance``; and the ``verdict``."""
         return Record(self.results["headline"])
 
     @property

@@ -11,7 +11,8 @@ import pandas as pd
 from ictal.checks.columns import Roles, copies_label, numbers
 from ictal.cohorts import Cohort
 from ictal.cohorts.timeline import places, timelines
-from ictal.evaluation.shortcut import DAY_S, Fact
+from ictal.evaluation.shortcut import Fact
+from ictal.evaluation.spans import DAY_S
 
 _DATE = r"\d{1,4}[-/.]\w{1,3}[-/.]\d{2,4}"
 _ONSET_LABELS = ("region", "lobe", "side")  # beside descriptions, these are other forms of the answer
@@ -66,7 +67,12 @@ def _of_recordings(cohort: Cohort, whole: bool, on_timeline: bool) -> Iterator[F
 
 def _of_timelines(cohort: Cohort, info: pd.DataFrame) -> Iterator[Fact]:
     """Where a file has no clock time, its patient's days begin with the first recording."""
-    lines, start, rows, times = timelines(cohort), cohort.table["start"], info["row"].to_numpy(), info["time"].to_numpy()
+    lines, start, rows, times = (
+        timelines(cohort),
+        cohort.table["start"],
+        info["row"].to_numpy(),
+        info["time"].to_numpy(),
+    )
     offsets = places(lines)[1]
     clock = (start - start.dt.normalize()).dt.total_seconds().fillna(pd.Series(offsets)).to_numpy()
     yield Fact("the time of day", (clock[rows] + times - offsets[rows]) % DAY_S, True, daily=True)
@@ -74,6 +80,8 @@ def _of_timelines(cohort: Cohort, info: pd.DataFrame) -> Iterator[Fact]:
     for number, own in info.groupby("timeline").indices.items():
         ends = np.append(np.nan, lines[number].seizures[:, 1])
         since[own] = began[own] - ends[ends[1:].searchsorted(began[own], "right")]
+        if lines[number].problem:  # files of unknown order
+            since[own[since[own] > info["start"].to_numpy()[own]]] = np.nan
     yield Fact("the time since the last seizure", since, True)
     yield Fact("the position in the recording", info["start"].to_numpy(float), True)
     if len(cohort.table) > len(lines) and not any(line.problem for line in lines):

@@ -80,7 +80,7 @@ class Monitoring:
             Watch(
                 np.unique(onsets[rows][np.isfinite(onsets[rows])]),
                 united(spans[rows[judged[rows]]]),
-                united(spans[rows[y[rows] == 0]]),
+                united(spans[rows[y[rows] >= 0]]),
             )
             for rows in self.patients
         ]
@@ -89,8 +89,9 @@ class Monitoring:
         return self.decision.sounded(self.info, self.patients, high)
 
     def tallies(self, high: np.ndarray) -> list[Tally]:
-        times, rules = self.info["time"].to_numpy(), self.decision.rules
-        return [tally(times[rows], watch, rules) for rows, watch in zip(self.alarms(high), self.watches, strict=True)]
+        times, predicting = self.info["time"].to_numpy(), self.info["predicting"].to_numpy()
+        patients = zip(self.alarms(high), self.watches, strict=True)
+        return [tally(times[rows], watch, self.decision.rules, predicting[rows]) for rows, watch in patients]
 
     def sweep(self, risk: np.ndarray) -> pd.DataFrame:
         """The cohort's metrics, indexed by threshold."""

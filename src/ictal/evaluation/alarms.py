@@ -6,10 +6,13 @@ With horizon SPH and occurrence period SOP, an alarm at ``a`` predicts an onset 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from ictal.evaluation.spans import TOUCHING_S, covered, length, united
+
+_TURNS = 2000
 
 
 @dataclass(frozen=True)
@@ -24,33 +27,49 @@ class AlarmRules:
 
 @dataclass(frozen=True)
 class Watch:
-    """What happened while one patient was watched: sorted ``onsets`` to predict, and two sets of united spans."""
+    """One patient's sorted ``onsets`` to predict, and the united spans that were ``recorded`` and ``labelled``."""
 
     onsets: np.ndarray
     recorded: np.ndarray
-    interictal: np.ndarray
+    labelled: np.ndarray
+
+    def clock(self, times: np.ndarray) -> np.ndarray:
+        """The seconds of labelled time before each of ``times``."""
+        since_ever = np.column_stack([np.full(times.size, -np.inf), times.ravel()])
+        return covered(since_ever, self.labelled).reshape(times.shape)
 
 
 @dataclass(frozen=True)
 class Tally:
     """One patient's alarms against their seizures. Times count only what was recorded.
 
-    An alarm is ``true`` if it predicts an onset, and ``false`` if it does not and was raised in interictal
-    time. The others came near a seizure, too early or too late.
+    An alarm is ``true`` if it predicts one of the onsets, and ``false`` if it predicts no seizure at all. For the test
+    against chance, labelled time is joined into a ring of ``ring_s``, on which lie the ``sounded`` alarms that it
+    holds, and each seizure's ``preictal`` span.
     """
 
     caught: np.ndarray  # per seizure
     true: np.ndarray  # per alarm
     false: np.ndarray  # per alarm
     recorded_s: float
-    interictal_s: float
     warned_s: float
-    interictal_warned_s: float
+    ring_s: float
+    sounded: np.ndarray
+    preictal: np.ndarray
 
     @property
-    def chance(self) -> float:
-        """The chance of catching a seizure by luck: the share of interictal time under warning."""
-        return self.interictal_warned_s / self.interictal_s if self.interictal_s else np.nan
+    def by_luck(self) -> float:
+        """How many seizures these alarms would catch on average, if they were turned on the ring at random."""
+        if not len(self.sounded):
+            return 0.0
+        apart = np.diff(self.sounded, append=self.sounded[0] + self.ring_s)
+        return float(np.minimum(apart, np.diff(self.preictal)).sum() / self.ring_s)
+
+    def turned(self) -> np.ndarray:
+        """How many they catch at each of many even turns, of which the first is none."""
+        turns = np.arange(_TURNS)[:, None, None] * self.ring_s / _TURNS
+        before = np.concatenate([self.sounded, self.sounded + self.ring_s]).searchsorted(self.preictal + turns)
+        return np.asarray((before[..., 1] > before[..., 0]).sum(axis=1))
 
 
 def raise_alarms(times: np.ndarray, high: np.ndarray, refractory_s: float) -> np.ndarray:
@@ -64,22 +83,24 @@ def raise_alarms(times: np.ndarray, high: np.ndarray, refractory_s: float) -> np
     return candidates[raised]
 
 
-def tally(alarms: np.ndarray, watch: Watch, rules: AlarmRules) -> Tally:
-    """Score the times ``alarms``. A warning that runs into a gap, or past the end, counts for its recorded part."""
+def tally(alarms: np.ndarray, watch: Watch, rules: AlarmRules, predicting: np.ndarray | bool = False) -> Tally:
+    """Score the times ``alarms``, of which those ``predicting`` any seizure, even one not counted, are not false.
+
+    A warning that runs into a gap, or past the end, counts for its recorded part.
+    """
     warnings = rules.warnings(alarms)
     predicts = (warnings[:, :1] <= watch.onsets + TOUCHING_S) & (watch.onsets - TOUCHING_S <= warnings[:, 1:])
     true = predicts.any(axis=1)
-    # An alarm belongs to the moment before it, which is the EEG that raised it.
-    interictal = watch.interictal.ravel().searchsorted(alarms - TOUCHING_S) % 2 == 1
-    warned = united(warnings)
+    raised = alarms - TOUCHING_S  # an alarm belongs to the moment before it, which is the EEG that raised it
     return Tally(
         caught=predicts.any(axis=0),
         true=true,
-        false=interictal & ~true,
+        false=~(true | predicting),
         recorded_s=length(watch.recorded),
-        interictal_s=length(watch.interictal),
-        warned_s=float(covered(warned, watch.recorded).sum()),
-        interictal_warned_s=float(covered(warned, watch.interictal).sum()),
+        warned_s=float(covered(united(warnings), watch.recorded).sum()),
+        ring_s=length(watch.labelled),
+        sounded=watch.clock(raised[watch.labelled.ravel().searchsorted(raised) % 2 == 1]),
+        preictal=watch.clock(watch.onsets[:, None] - rules.horizon_s - np.array([rules.occurrence_s, 0])),
     )
 
 
@@ -87,28 +108,20 @@ def totals(tallies: Sequence[Tally]) -> dict[str, np.ndarray]:
     """Each metric as (patients, 2): every patient's share of its numerator and of its denominator."""
     parts = {
         "sensitivity": [(t.caught.sum(), len(t.caught)) for t in tallies],
-        "false_alarms_per_hour": [(t.false.sum(), t.interictal_s / 3600) for t in tallies],
+        "false_alarms_per_hour": [(t.false.sum(), t.recorded_s / 3600) for t in tallies],
         "time_in_warning": [(t.warned_s, t.recorded_s) for t in tallies],
-        "chance_sensitivity": [
-            (t.chance * len(t.caught), len(t.caught)) if t.interictal_s else (0, 0) for t in tallies
-        ],
+        "chance_sensitivity": [(t.by_luck, len(t.caught)) for t in tallies],
     }
     return {metric: np.array(pairs, dtype=float).reshape(-1, 2) for metric, pairs in parts.items()}
 
 
-def p_chance(tallies: Sequence[Tally], rules: AlarmRules) -> float | None:
-    """The probability of catching this many seizures by luck: the tail of the Poisson-binomial distribution.
+def p_chance(tallies: Sequence[Tally]) -> float | None:
+    """The probability of catching this many seizures if each patient's alarms were turned against them at random.
 
-    Patients without interictal time cannot take part. A few hours without a false alarm do not show that luck
-    is impossible, so no patient's chance is put below that of one warning in the whole cohort.
+    That keeps the clustering of the seizures and the drift of the risk (Andrzejak et al. 2003). Like every p of a
+    study, it is twice the one-sided tail.
     """
-    tested = [t for t in tallies if t.interictal_s]
-    if not sum(len(t.caught) for t in tested):
+    if not (counts := [t.turned() for t in tallies if len(t.caught)]):
         return None
-    least = rules.occurrence_s / (sum(t.interictal_s for t in tested) + rules.occurrence_s)
-    distribution = np.ones(1)
-    for t in tested:
-        chance = min(max(t.chance, least), 1)
-        for _ in t.caught:
-            distribution = np.convolve(distribution, [1 - chance, chance])
-    return min(1.0, float(distribution[sum(int(t.caught.sum()) for t in tested) :].sum()))
+    distribution = reduce(np.convolve, (np.bincount(own) / _TURNS for own in counts))
+    return min(1.0, 2 * float(distribution[sum(own[0] for own in counts) :].sum()))

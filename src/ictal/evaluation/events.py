@@ -9,10 +9,9 @@ from numpy.typing import ArrayLike
 from timescoring.annotations import Annotation
 from timescoring.scoring import EventScoring, SampleScoring
 
-from ictal.evaluation.spans import as_spans, length, touches, united, without
+from ictal.evaluation.spans import DAY_S, as_spans, length, touches, united, without
 
 RULES = EventScoring.Parameters()
-DAY_S = 86_400
 _FS = 10  # timescoring's own resolution, in Hz
 
 

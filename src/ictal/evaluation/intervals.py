@@ -104,7 +104,7 @@ def auc_by_student(value: float, variance: float, freedom: float, by: Inflation)
 
 
 def _agreeing(value: float, low: float, high: float, p: float, by: Inflation) -> Estimate:
-    """What the test cannot reject lies in the interval. Cross-validation cannot show a model to be worse than chance."""
+    """What the test cannot reject lies in the interval. Folds cannot show a model to be worse than chance."""
     low = min(low, 0.5) if p >= SIGNIFICANCE else low
     return Estimate(float(value), float(low), float(high if by == FIXED else max(high, 0.5)), float(min(p, 1)))
 

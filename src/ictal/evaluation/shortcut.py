@@ -11,12 +11,13 @@ from scipy.special import softmax
 from ictal.evaluation.estimators import Classifier
 from ictal.evaluation.intervals import Estimate, auc_by_student, jackknife_variance
 from ictal.evaluation.predictions import Predictions
+from ictal.evaluation.spans import DAY_S
 from ictal.evaluation.thinning import thinned_to_count
 from ictal.evaluation.uncertainty import inflation, is_mixed
 
-DAY_S = 86_400
 _BINS = 48  # of an ordered fact; 0 is for a missing value
 _MOST_ROWS, _MOST_KNOTS, _MOST_LEVELS = 8000, 24, 50
+_HOURS_FOR_RHYTHM = 16
 _LEAST_OVERLAP = 0.03  # of the labels' variance, which the facts must leave unexplained for there to be a test
 
 
@@ -43,7 +44,6 @@ class Fact:
 class Shortcut(Classifier):
     """Naive Bayes on facts' codes. A ``graded`` fact's counts are shared with its neighbours."""
 
-    balances_classes = True
     graded: tuple[bool, ...] = ()
     sizes: tuple[int, ...] = ()
 
@@ -61,6 +61,10 @@ class Shortcut(Classifier):
             np.add.at(counts, (codes, y), weights)
             self.tables_.append(np.log((near @ counts if graded else counts) + 1))
         return self
+
+    @property
+    def balances_classes(self) -> bool:
+        return True
 
     def predict_proba(self, x: Any) -> np.ndarray:
         return softmax(sum(table[codes] for table, codes in zip(self.tables_, np.asarray(x).T, strict=True)), axis=1)
@@ -88,12 +92,11 @@ def fair_auc(predictions: Predictions, facts: Sequence[Fact]) -> Estimate:
     labels = np.eye(ranks.shape[1])[info["y"]]
     evidence = runs if within else units.max() + 1
     terms = np.hstack([_terms(fact, samples, [labels, ranks], groups, evidence) for fact in facts])
-    angles = [2 * np.pi * k * fact.values[samples] / DAY_S for fact in facts if fact.daily and within for k in (1, 2)]
-    own_terms = np.column_stack([np.ones(len(rows)), *map(np.sin, angles), *map(np.cos, angles)])
     table, count = np.hstack([labels, ranks, terms]), labels.shape[1]
+    clock = next((fact.values[samples] for fact in facts if fact.daily and within), np.zeros(len(rows)))
     for own in pd.Series(groups).groupby(groups).indices.values():
         weight = (labels[own].var(axis=0).sum() * len(own)) ** -0.5
-        table[own] = weight * _residuals(table[own], own_terms[own])[0]
+        table[own] = weight * _residuals(table[own], _rhythm(clock[own]))[0]
     left, rank = _residuals(table[:, : 2 * count], table[:, 2 * count :])
     overlap, lead = (np.bincount(units, (left[:, :count] * part).sum(axis=1)) for part in np.hsplit(left, 2))
     spare = 1 if within else 1 - rank / len(overlap)
@@ -119,10 +122,19 @@ def _terms(fact: Fact, samples: np.ndarray, targets: list[np.ndarray], groups: n
     for target in targets:
         centred = target - pd.DataFrame(target).groupby(groups).transform("mean").to_numpy()
         # A step must explain more than the best of many would by luck.
-        tree = DecisionTreeRegressor(max_leaf_nodes=6, min_impurity_decrease=6 * centred.var() / evidence, random_state=0)
+        tree = DecisionTreeRegressor(
+            max_leaf_nodes=6, min_impurity_decrease=6 * centred.var() / evidence, random_state=0
+        )
         leaves = tree.fit(place, centred).apply(place)
         columns.append(leaves[:, None] == np.unique(leaves))
     return np.hstack(columns)
+
+
+def _rhythm(clock: np.ndarray) -> np.ndarray:
+    """A constant, and the day's first harmonics. Within part of a day they could follow anything, and are left out."""
+    harmonics = 3 if len(np.unique(clock // 3600)) >= _HOURS_FOR_RHYTHM else 0
+    angles = np.outer(2 * np.pi * clock / DAY_S, np.arange(harmonics + 1))
+    return np.hstack([np.cos(angles), np.sin(angles)])
 
 
 def _residuals(values: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, int]:

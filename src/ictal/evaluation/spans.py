@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+DAY_S = 86_400
 TOUCHING_S = 1e-3  # closer than this, two spans differ by rounding only
 
 

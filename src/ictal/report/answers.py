@@ -19,12 +19,12 @@ _CAUTIONS = {
     "little_background": ("false alarm rate unknown", "was tested on too little EEG to know its false alarms"),
     "triage_missed": ("triage missed its aim", "kept too few abnormal recordings for review when it was tested"),
 }
-_NOT_BETTER = "not shown to be better than chance"
+_VERDICTS = {"not_shown": "not shown to be better than chance", "shortcut": "not shown to be better than a shortcut"}
 
 
 def caution(card: Card) -> str:
     """For a cell of the table, which is often passed on alone."""
-    doubts = [_NOT_BETTER] if card.verdict != "better" else []
+    doubts = [_VERDICTS[card.verdict]] if card.verdict in _VERDICTS else []
     return "; ".join([*doubts, *(brief for code, (brief, _) in _CAUTIONS.items() if code in card.cautions)])
 
 
@@ -32,8 +32,8 @@ def card_findings(model: SavedModel) -> list[Finding]:
     findings = []
     for target in model.targets:
         card, subject = target.card, "This model" if len(model.targets) == 1 else f"The model of `{target.name}`"
-        if card.verdict != "better":
-            message = f"{subject} was {_NOT_BETTER}: its AUC was {with_interval(dict(card), 'auc')}. Do not rely on it."
+        if doubt := _VERDICTS.get(card.verdict):
+            message = f"{subject} was {doubt}: its AUC was {with_interval(dict(card), 'auc')}. Do not rely on it."
             findings.append(Finding("not_better_than_chance", message, serious=True))
         for code in (code for code in card.cautions if code in _CAUTIONS):
             who, detail = (subject, card.confounds) if code == "confound" else ("This model", ())

@@ -43,7 +43,7 @@ class Writer:
         self.title, self.chart, self.sentence = title, chart, _plain(caller())
         return ""
 
-    def figure(self, rank: int, value: str, label: str, note: str = "") -> str:
+    def figure(self, rank: float, value: str, label: str, note: str = "") -> str:
         self.figures.append({"rank": rank, "value": value, "label": label, "note": note})
         return ""
 

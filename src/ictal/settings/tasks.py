@@ -40,10 +40,10 @@ class ForecastSettings(TimelineSettings):
         30, gt=0, le=WEEK_MIN, description="The length of a warning, and of the preictal class."
     )
     postictal_min: float = Field(
-        30, ge=0, le=WEEK_MIN, description="Time after a seizure that belongs to neither class."
+        30, ge=0, le=WEEK_MIN, description="Time after a seizure in neither class, if longer than `interictal_gap_min`."
     )
     interictal_gap_min: float = Field(
-        90, ge=0, le=WEEK_MIN, description="How far interictal time lies from every seizure."
+        90, ge=0, le=WEEK_MIN, description="How far interictal time lies from any seizure, and preictal from the last."
     )
     seizure_cluster_min: float = Field(
         60, ge=0, le=WEEK_MIN, description="A seizure this soon after another belongs to its cluster."
@@ -56,6 +56,11 @@ class ForecastSettings(TimelineSettings):
     )
     own_past: bool = Field(True, description="Also score one model per patient, trained on their past.")
     step_s: float = Field(15, gt=0, le=3600, description="From one window's start to the next; at least the window.")
+
+    @property
+    def recovery_min(self) -> float:
+        """How long after a seizure either class begins again."""
+        return max(self.postictal_min, self.interictal_gap_min)
 
 
 class DetectSettings(TimelineSettings):

@@ -45,6 +45,10 @@ class Evidence:
         doubt = self.shortcut_auc.p if self.shortcut_auc else None
         return "shortcut" if self.suspects[0].notable or (doubt or 1) < 2 * SIGNIFICANCE else "not_shown"
 
+    def p_of_alarms(self, p: float | None) -> float | None:
+        """Alarms that follow the clock beat their surrogates too, so they are no surer than the fair test."""
+        return p if p is None or self.fair is None else max(p, 1.0 if self.fair.p is None else self.fair.p)
+
 
 def weigh(
     held_out: Predictions,

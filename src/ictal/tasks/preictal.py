@@ -51,14 +51,19 @@ def preictal_windows(cohort: Cohort, input: PooledWindows, settings: Settings, c
 
 
 def label_windows(windows: np.ndarray, line: Timeline, settings: ForecastSettings) -> pd.DataFrame:
-    """``label``, the ``onset`` that a preictal window precedes, and ``cycle``, for one patient's windows."""
-    onsets = leading_onsets(line.seizures, 60 * settings.seizure_cluster_min)
-    onset = coming_onset(windows, onsets, 60 * settings.horizon_min, 60 * settings.occurrence_min)
-    onset[is_near(windows, line, 0, 60 * settings.postictal_min)] = np.nan
+    """``label``, the ``onset`` that a preictal window precedes, and ``cycle``, for one patient's windows.
+
+    Both classes keep the same distance from the last seizure, or its after-effects would tell them apart. An alarm
+    at the end of a window that is ``predicting`` warns of some seizure, if only one of a cluster.
+    """
+    timing = 60 * settings.horizon_min, 60 * settings.occurrence_min
+    onset = coming_onset(windows, leading_onsets(line.seizures, 60 * settings.seizure_cluster_min), *timing)
+    onset[is_near(windows, line, 0, 60 * settings.recovery_min)] = np.nan
     preictal = np.isfinite(onset)
     label = pd.Series(np.where(preictal, PREICTAL, INTERICTAL)).where(preictal | is_interictal(windows, line, settings))
     cycle = np.unique(onset[preictal]).searchsorted(windows[:, 1] - TOUCHING_S)
-    return pd.DataFrame({"label": label, "onset": onset, "cycle": cycle})
+    predicting = np.isfinite(coming_onset(windows[:, [1, 1]], line.seizures[:, 0], *timing))
+    return pd.DataFrame({"label": label, "onset": onset, "cycle": cycle, "predicting": predicting})
 
 
 def leading_onsets(seizures: np.ndarray, apart_s: float) -> np.ndarray:
@@ -79,16 +84,16 @@ def is_near(windows: np.ndarray, line: Timeline, before_s: float, after_s: float
 
 def is_interictal(windows: np.ndarray, line: Timeline, settings: ForecastSettings) -> np.ndarray:
     before_min = max(settings.interictal_gap_min, settings.horizon_min + settings.occurrence_min)
-    return ~is_near(windows, line, 60 * before_min, 60 * max(settings.interictal_gap_min, settings.postictal_min))
+    return ~is_near(windows, line, 60 * before_min, 60 * settings.recovery_min)
 
 
 def _check_classes(info: pd.DataFrame, source: str, settings: ForecastSettings) -> None:
     if not (info["label"] == PREICTAL).any():
         raise IctalError(
             f"{source} has no preictal time: nothing was recorded from {settings.horizon_min:g} to "
-            f"{settings.horizon_min + settings.occurrence_min:g} min before any seizure. Add the recordings that lead "
-            "up to the seizures, or lower `horizon_min` in the settings. To find the seizures themselves, use "
-            "`ictal study detect`."
+            f"{settings.horizon_min + settings.occurrence_min:g} min before any seizure and {settings.recovery_min:g} "
+            "min or more after the last. Add the recordings that lead up to the seizures, or lower `horizon_min` or "
+            "`interictal_gap_min` in the settings. To find the seizures themselves, use `ictal study detect`."
         )
     holders = info["timeline"].groupby(info["label"]).nunique()
     if (count := holders.get(INTERICTAL, 0)) < min(holders[PREICTAL], 2):
@@ -111,12 +116,13 @@ def _left_out(info: pd.DataFrame, lines: list[Timeline], settings: ForecastSetti
     if scored < total:
         messages.append(
             f"Of {counted(total, 'seizure')}, {scored} are to be forecast: {total - leads} followed another within "
-            f"{settings.seizure_cluster_min:g} min, and {leads - scored} had no recorded preictal time."
+            f"{settings.seizure_cluster_min:g} min, and {leads - scored} had no preictal time that was recorded "
+            f"{settings.recovery_min:g} min or more after the last."
         )
     calm = set(info["timeline"][info["label"] == INTERICTAL])
     if lacking := [line.name for number, line in enumerate(lines) if number not in calm]:
         messages.append(
-            f"No interictal time, and so no false alarms and no test against chance, for {listed(lacking)}. "
+            f"No interictal time, and so no own AUC, for {listed(lacking)}. "
             "A lower `interictal_gap_min` would give them some."
         )
     return [Finding("excluded", message) for message in messages]
