@@ -55,7 +55,7 @@ RISKS = {
 def chbmit_files(data):
     for path in sorted((data / "layouts" / "chbmit").glob("chb*/*-summary.txt")):
         clocks = re.findall(r"File (?:Start|End) Time:\s*(\d+):(\d+):(\d+)", path.read_text())
-        lengths = np.diff((np.array(clocks, int).reshape(-1, 2, 3) @ [3600, 60, 1])).ravel() % DAY_S
+        lengths = np.diff(np.array(clocks, int).reshape(-1, 2, 3) @ [3600, 60, 1]).ravel() % DAY_S
         for entry, length in zip(chbmit._summary(path).values(), lengths, strict=False):
             start = pd.Timestamp("2000-01-01") + pd.Timedelta(seconds=entry.start_s)
             yield path.parent.name, start, ((0, float(length)),), entry.seizures

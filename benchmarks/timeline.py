@@ -35,7 +35,7 @@ from ictal.settings import make_settings
 from ictal.settings.models import TuningSettings
 from ictal.settings.reading import ReadingSettings
 from ictal.settings.tasks import ForecastSettings
-from ictal.tasks.preictal import is_interictal
+from ictal.tasks.preictal import label_windows
 
 FOUR = ("T7", "C3", "C4", "T8")
 TWENTY_THREE = (*CHANNELS, "FT9", "FT10", "A1", "A2")
@@ -113,13 +113,12 @@ def blind_p(data, every_s=35 * 60):
     rules, tallies = alarms.AlarmRules(300, 1800, 1800), []
     for line in timelines(read_cohort(data, ReadingSettings())):
         windows = np.concatenate([np.arange(a, b - 5, 5.0) for a, b in line.recorded])[:, None] + np.array([0, 5])
-        watch = alarms.Watch(
-            line.seizures[:, 0], line.recorded, united(windows[is_interictal(windows, line, ForecastSettings())])
-        )
+        labelled = label_windows(windows, line, ForecastSettings())["label"].notna()
+        watch = alarms.Watch(line.seizures[:, 0], line.recorded, united(windows[labelled]))
         fired = alarms.raise_alarms(windows[:, 1], np.ones(len(windows), bool), every_s)
         tallies.append(alarms.tally(windows[fired, 1], watch, rules))
     caught = alarms.totals(tallies)["sensitivity"].sum(axis=0)
-    return f"{caught[0]:.0f} of {caught[1]:.0f}, p = {alarms.p_chance(tallies, rules):.2g}"
+    return f"{caught[0]:.0f} of {caught[1]:.0f}, p = {alarms.p_chance(tallies):.2g}"
 
 
 def forecast(work):
@@ -127,7 +126,7 @@ def forecast(work):
     for effect in (0, 1):
         run = ictal.demo("forecast", work / "demo", effect=effect)
         row = [effect, f"{value(run, 'random', 'sample', 'auc'):.2f}"]
-        row.append("{value:.2f} ({low:.2f} to {high:.2f}), p = {p_chance:.2g}".format(**run.headline))
+        row.append("{own_auc:.2f} ({own_low:.2f} to {own_high:.2f}), {verdict}".format(**run.headline))
         for split in ("patient", "time"):
             caught, rate, p = (
                 value(run, split, "alarm", m) for m in ("sensitivity", "false_alarms_per_hour", "p_chance")
@@ -135,7 +134,8 @@ def forecast(work):
             row.append(f"{caught:.0%} at {rate:.2f}/h, p = {p:.2g}")
         rows.append([*row, blind_p(work / "demo" / "data")])
     print_table(
-        ["Effect", "AUC, random", "AUC, new patients", "Alarms, new patients", "Alarms, own past", "Blind alarm"], rows
+        ["Effect", "AUC, random", "Own AUC, new patients", "Alarms, new patients", "Alarms, own past", "Blind alarm"],
+        rows,
     )
 
 
@@ -144,8 +144,15 @@ def nulls(work, cohorts=20):
     rows = []
     for seed in range(cohorts):
         run = study("forecast", simulate_timelines(work / "null", seed=seed, **FAST_COHORT), work, **FAST_SETTINGS)
-        p = [run.headline.p_chance, *(value(run, split, "alarm", "p_chance") for split in ("patient", "time"))]
-        rows.append([*(np.array(p) < 0.05), run.headline.value, value(run, "random", "sample", "auc")])
+        p = [value(run, split, "alarm", "p_chance") for split in ("patient", "time")]
+        rows.append(
+            [
+                run.headline.verdict == "better",
+                *(np.array(p) < 0.05),
+                run.headline.value,
+                value(run, "random", "sample", "auc"),
+            ]
+        )
     verdicts, aucs = np.sum(rows, axis=0)[:3].astype(int), np.mean(rows, axis=0)[3:].round(2)
     header = [
         "Null cohorts",

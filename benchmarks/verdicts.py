@@ -108,19 +108,27 @@ def trial(design, effect, model, repeats, seed):
     samples = as_samples(design, *simulate(design, effect, rng, 2 if design.holdout else 1))
     learner = find_model(model).learner(model, settings) if model else Learner("discriminant", Discriminant())
     predictions = cross_validate(learner, samples, standard_splits(samples, settings.of(StudySettings))[0])
-    headline = next(score for score in scores(predictions, "sample") if score.metric == "auc")
-    truth = 0.5
+    found = {score.metric: score for score in scores(predictions, "sample")}
+    truth = {"auc": 0.5}
     if effect:
         fitted = predictions.fitted or fit(learner, samples, np.arange(len(samples)))
-        new_patients = min(NEW_SAMPLES, 30 * NEW_SAMPLES // design.rows[1])
-        x, y, _ = simulate(design, effect, rng, new_patients // (design.positives + design.negatives))
-        kept = rng.permutation(len(y))[:NEW_SAMPLES]
-        truth = auc(y[kept], fitted.probabilities(pd.DataFrame(x[kept]).add_prefix("x")))
+        new_patients = min(NEW_SAMPLES, 30 * NEW_SAMPLES // design.rows[1]) // (4 if design.mixed else 1)
+        x, y, patient = simulate(design, effect, rng, new_patients // (design.positives + design.negatives))
+        kept = np.arange(len(y)) if design.mixed else rng.permutation(len(y))[:NEW_SAMPLES]
+        y, p = y[kept], fitted.probabilities(pd.DataFrame(x[kept]).add_prefix("x"))
+        truth = {"auc": auc(y, p), "sensitivity": (p[y == 1, 1] >= fitted.cutoffs[1]).mean()}
+        if design.mixed:
+            info = pd.DataFrame({"unit": patient, "label": np.array(samples.classes)[y], "repeat": 0})
+            truth["own_auc"] = own_aucs(Predictions("", "", samples.classes, info, p, p)).mean()
+    held = {metric: found[metric].low <= value <= found[metric].high for metric, value in truth.items()}
     return {
-        "better": p_chance(predictions) < 0.05,
-        "covered": headline.low <= truth <= headline.high,
-        "estimate": headline.value,
-        "truth": truth,
+        "better": deciding_auc(predictions).beats_chance,
+        "covered": held["auc"],
+        "own_covered": held.get("own_auc", np.nan),
+        "sensitivity_covered": held.get("sensitivity", np.nan),
+        "width": found["auc"].high - found["auc"].low,
+        "estimate": found["auc"].value,
+        "truth": truth["auc"],
     }
 
 
@@ -145,9 +153,11 @@ def main():
         for design in (DESIGNS[name] for name in options.designs.split(",")):
             with resources(options.jobs):
                 r = rates(design, kind == "effect", options.cohorts, options.model, options.repeats)
-            rows.append([design.title, f"{r.truth:.3f}", f"{r.estimate:.3f}", f"{r.better:.1%}", f"{r.covered:.1%}"])
+            shares = r[["better", "covered", "own_covered", "sensitivity_covered"]].map("{:.1%}".format)
+            rows.append([design.title, *r[["truth", "estimate", "width"]].map("{:.3f}".format), *shares])
         print(f"{options.cohorts:,} cohorts per row, {'with an' if kind == 'effect' else 'with no'} effect\n")
-        print_table(["Cohort", "True AUC", "Mean estimate", "Better than chance", "Interval holds the truth"], rows)
+        header = ["Cohort", "True AUC", "Mean estimate", "Width", "Better", "Covered", "Own AUC", "Sensitivity"]
+        print_table(header, rows)
 
 
 if __name__ == "__main__":
