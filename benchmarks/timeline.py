@@ -134,7 +134,7 @@ def forecast(work):
             row.append(f"{caught:.0%} at {rate:.2f}/h, p = {p:.2g}")
         rows.append([*row, blind_p(work / "demo" / "data")])
     print_table(
-        ["Effect", "AUC, random", "Own AUC, new patients", "Alarms, new patients", "Alarms, own past", "Blind alarm"],
+        ["Effect", "AUC, random", "Own AUC", "Alarms, new patients", "Alarms, own past", "Blind alarm"],
         rows,
     )
 

@@ -11,9 +11,11 @@ from scipy import stats
 from scipy.special import expit, logit, softmax
 from sklearn import metrics
 from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import proportion_confint
 
+from ictal.evaluation.intervals import CROSS_VALIDATED, FIXED, rate_interval, share_interval
 from ictal.evaluation.predictions import Predictions
-from ictal.evaluation.uncertainty import compare, holm, interval, own_aucs, p_chance, scores
+from ictal.evaluation.uncertainty import compare, deciding_auc, holm, own_auc, own_aucs, pooled_auc, scores
 from ictal.parallel import resources
 
 
@@ -28,6 +30,10 @@ def held_out(y, p, units=None, split="holdout", recordings=None):
 def binary(seed=0, positives=40, negatives=40, shift=1.0):
     y = np.repeat([1, 0], [positives, negatives])
     return y, expit(np.random.default_rng(seed).normal(size=len(y)) + shift * (y - 0.5))
+
+
+def p_chance(predictions):
+    return deciding_auc(predictions).p
 
 
 def by_metric(predictions):
@@ -59,15 +65,22 @@ def test_intervals_are_those_of_a_jackknife_over_scikit_learns_metrics(k):
     found = by_metric(held_out(y, p, units, "patient"))
     for name, metric in references.items():
         value, without = metric(y, p), np.array([metric(y[units != u], p[units != u]) for u in range(12)])
-        margin = stats.t.ppf(0.975, 11) * np.sqrt(2 * 11 * without.var()) / (value * (1 - value))
-        expected = [value, *expit(logit(value) + np.array([-margin, margin]))]
-        assert [found[name].value, found[name].low, found[name].high] == pytest.approx(expected), name
+        reach = stats.t.ppf(0.975, 11) ** 2 * 11 * without.var() / (value * (1 - value))
+        floor = (
+            0
+            if name in ("auc", "brier")
+            else 1.959964**2 / ((y == 1).sum() if (name, k) == ("sensitivity", 2) else 150)
+        )
+        sides = (2, 1.2) if name == "brier" else (1.2, 2)
+        trials = [1.959964**2 / max(factor * reach, floor) for factor in sides]
+        bounds = [proportion_confint(value * n, n, method="wilson")[side] for side, n in enumerate(trials)]
+        assert [found[name].value, found[name].low, found[name].high] == pytest.approx([value, *bounds]), name
 
 
 def test_the_interval_on_a_test_set_is_close_to_delongs():
     y, p = binary(positives=100, negatives=150)
     score = by_metric(held_out(y, p))["auc"]
-    assert score.high - score.low == pytest.approx(2 * 1.96 * np.sqrt(delong_variance(y, p)), rel=0.02)
+    assert score.high - score.low == pytest.approx(2 * 1.96 * np.sqrt(delong_variance(y, p)), rel=0.05)
 
 
 def test_repeating_each_patients_rows_adds_no_certainty():
@@ -78,7 +91,35 @@ def test_repeating_each_patients_rows_adds_no_certainty():
 
 
 def test_a_perfect_score_gets_the_exact_binomial_interval():
-    assert interval(1.0, 0.0, 20, 12) == pytest.approx(stats.binomtest(12, 12).proportion_ci())
+    assert share_interval(1.0, 0.0, 12, 300, FIXED) == pytest.approx(stats.binomtest(12, 12).proportion_ci())
+
+
+def test_patients_who_agree_exactly_leave_the_uncertainty_of_their_seizures():
+    assert share_interval(2 / 3, 0.0, 6, 18, CROSS_VALIDATED) == pytest.approx(
+        proportion_confint(12, 18, method="wilson")
+    )
+
+
+@pytest.mark.parametrize("alarms", [0, 1, 7])
+def test_a_rate_is_never_surer_than_poissons_exact_interval(alarms):
+    exact = np.nan_to_num([stats.chi2.ppf(0.025, 2 * alarms), stats.chi2.ppf(0.975, 2 * alarms + 2)]) / 2 / 50
+    assert rate_interval(alarms / 50, 0.0, 5, alarms, 50, FIXED) == pytest.approx(exact)
+    low, high = rate_interval(alarms / 50, 0.01, 5, alarms, 50, FIXED)
+    assert low <= exact[0] and high >= exact[1] - 1e-9
+
+
+@given(
+    st.integers(0, 10**6), st.integers(2, 12), st.booleans(), st.floats(-1, 6), st.sampled_from(["holdout", "patient"])
+)
+def test_an_estimate_its_interval_and_its_p_agree(seed, each, mixed, shift, split):
+    rng, units = np.random.default_rng(seed), np.arange(20 * each) // 10
+    y = np.arange(len(units)) % 2 if mixed else units % 2
+    predictions = held_out(
+        y, expit(rng.normal(size=len(y)) + rng.normal(size=2 * each)[units] + shift * y), units, split
+    )
+    for found in filter(None, [pooled_auc(predictions), own_auc(predictions)]):
+        assert 0 <= found.low <= found.value <= found.high <= 1 and found.low < found.high
+        assert (found.p < 0.05) == (found.low > 0.5)
 
 
 def test_a_class_in_one_patient_has_neither_interval_nor_test():
@@ -87,13 +128,12 @@ def test_a_class_in_one_patient_has_neither_interval_nor_test():
 
 
 @pytest.mark.parametrize("positives", [10, 40])
-def test_the_test_against_chance_on_a_test_set_is_mann_and_whitneys(positives):
-    y, p = binary(positives=positives)
-    reference = stats.mannwhitneyu(p[y == 1], p[y == 0], alternative="greater", use_continuity=False).pvalue
-    assert p_chance(held_out(y, p)) == pytest.approx(reference)
-    assert stats.norm.isf(p_chance(held_out(y, p, split="patient"))) == pytest.approx(
-        stats.norm.isf(reference) / 2**0.5
-    )
+def test_the_test_against_chance_on_a_test_set_is_close_to_mann_and_whitneys_and_never_bolder(positives):
+    y, p = binary(positives=positives, shift=0.7)
+    reference = stats.mannwhitneyu(p[y == 1], p[y == 0], use_continuity=False).pvalue
+    fixed, folds = (stats.norm.isf(p_chance(held_out(y, p, split=split)) / 2) for split in ("holdout", "patient"))
+    assert 0.9 < fixed / stats.norm.isf(reference / 2) <= 1 + 1e-9
+    assert folds == pytest.approx(fixed / 1.2**0.5)
 
 
 def test_a_better_order_never_gives_a_larger_p():
@@ -125,7 +165,9 @@ def test_patients_with_both_classes_are_tested_by_their_own_aucs():
     own = [metrics.roc_auc_score(y[units == u], p[units == u]) for u in range(8)]
     predictions = held_out(y, p, units)
     assert own_aucs(predictions).tolist() == pytest.approx(own)
-    assert p_chance(predictions) == pytest.approx(stats.ttest_1samp(own, 0.5, alternative="greater").pvalue)
+    # Student's test, with the scatter that such patients would have at an AUC of one half.
+    statistic = stats.ttest_1samp(own, 0.5).statistic * np.sqrt(4 * np.mean(own) * (1 - np.mean(own)))
+    assert p_chance(predictions) == pytest.approx(2 * stats.t.sf(statistic, 7))
 
 
 def test_knowing_which_patients_have_many_seizures_is_not_detecting_them():

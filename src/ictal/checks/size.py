@@ -54,8 +54,7 @@ class Size:
             rest = self.patients - rarest if self.patients > rarest else rarest
             error = math.sqrt(inflation * (1 / rarest + 1 / rest) / 12)  # of an AUC by chance
             few = Z * error > 0.8 * (USEFUL - 0.5)
-            # Where there is an effect the AUC varies less, by about a sixth at this size of effect.
-            needed = self.patients * ((Z + 0.85 * _Z_POWER) * error / (USEFUL - 0.5)) ** 2
+            needed = self.patients * ((Z + _Z_POWER) * error / (USEFUL - 0.5)) ** 2
             who += f" ({listed(f'{n:,} {name}' for name, n in self.classes.items())})"
             aim = f"for a model of AUC {USEFUL} to be told from chance four times in five"
         else:

@@ -105,8 +105,8 @@ def auc_by_student(value: float, variance: float, freedom: float, by: Inflation)
 
 def _agreeing(value: float, low: float, high: float, p: float, by: Inflation) -> Estimate:
     """What the test cannot reject lies in the interval. Folds cannot show a model to be worse than chance."""
-    low = min(low, 0.5) if p >= SIGNIFICANCE else low
-    return Estimate(float(value), float(low), float(high if by == FIXED else max(high, 0.5)), float(min(p, 1)))
+    low, high = min(low, value, 0.5 if p >= SIGNIFICANCE else 1), max(high, value, 0 if by == FIXED else 0.5)
+    return Estimate(float(value), float(low), float(high), float(min(p, 1)))
 
 
 def _per_share(value: float, variance: float) -> float:
