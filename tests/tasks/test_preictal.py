@@ -23,8 +23,9 @@ def test_clustered_seizures_count_once_but_all_keep_interictal_time_away():
     assert classes([(300, 302), (350, 351), (410, 411)]) == ([[265, 295]], [[0, 210], [501, 1000]])
 
 
-def test_postictal_time_is_never_preictal():
-    assert classes([(300, 302), (362, 363)])[0] == [[265, 295], [332, 357]]
+def test_preictal_time_keeps_the_same_distance_from_the_last_seizure_as_interictal_time():
+    assert classes([(300, 302), (362, 363)])[0] == [[265, 295]]
+    assert classes([(300, 302), (412, 413)])[0] == [[265, 295], [392, 407]]
 
 
 def test_a_seizure_in_a_gap_still_shapes_the_labels():
