@@ -13,3 +13,7 @@ class Finding:
     code: str
     message: str
     serious: bool = False
+
+
+class Notice(Finding):
+    """A finding that says nothing against the saved model, however serious: its card does not repeat it."""

@@ -157,10 +157,13 @@ def test_an_id_or_a_copy_of_the_label_reaches_no_model(name):
 
 
 @pytest.mark.parametrize("rows", [1, 3])
-def test_honest_features_raise_no_alarm_however_strong(rows):
+def test_honest_features_stay_however_strong_and_the_strongest_are_named(rows):
     table = cohort(rows=rows)
     table = table.assign(**{name: make(table, np.random.default_rng(0)) for name, make in HONEST.items()})
-    assert [f for f in ictal.audit(table).findings if f.code != "excluded"] == []
+    result = kept(table)
+    assert list(result.table) == list(table)
+    (finding,) = result.findings
+    assert finding.serious and [name for name in HONEST if f"`{name}`" in finding.message] == ["strong", "spikes"]
 
 
 def test_agreement_with_the_label_in_six_patients_may_be_luck():
@@ -174,10 +177,10 @@ def test_a_leak_named_as_a_covariate_stays_with_a_caution():
     assert result.findings[0].serious
 
 
-def test_a_flag_that_is_nearly_the_label_is_a_confound():
+def test_a_flag_that_is_nearly_the_label_is_named():
     table = cohort(100)
-    (finding,) = found(table.assign(treated=((table["label"] == "ill") ^ (table.index == 5)) * 1), "confound")
-    assert "`treated` alone predicts `label` with AUC 0.99" in finding.message
+    (finding,) = found(table.assign(treated=((table["label"] == "ill") ^ (table.index == 5)) * 1), "leaking_column")
+    assert finding.serious and "`treated` (AUC 0.99 for `label`)" in finding.message
 
 
 def with_site(table, agreement):

@@ -7,6 +7,7 @@ from typing import Any
 
 from ictal.api.display import shown
 from ictal.checks import Roles, audit_cohort, without_leaks
+from ictal.checks.ids import alike_ids
 from ictal.cohorts import Cohort
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
@@ -68,7 +69,9 @@ def _with_patients_checked(cohort: Cohort, asked: str | None) -> Cohort:
     if (empty := table["patient"].isna()).any():
         rows = listed(line for line, missing in zip(cohort.lines, empty, strict=True) if missing)
         cohort = cohort.noting(Finding("no_patient_ids", f"A study will refuse rows without a patient: {rows}.", True))
-    if shared := sorted(set(table["patient"][cohort.tested].dropna()) & set(table["patient"][~cohort.tested].dropna())):
+    tested, trained = (set(table["patient"][side].dropna()) for side in (cohort.tested, ~cohort.tested))
+    trained |= {name for pair in alike_ids(cohort) if trained.intersection(pair) for name in pair}
+    if shared := sorted(tested & trained):
         message = f"In both the training and the test data, so that a study will not test on them: {listed(shared)}."
         cohort = cohort.noting(Finding("shared_patients", message, serious=True))
     return cohort

@@ -20,7 +20,7 @@ from ictal.checkpoints import checkpoints
 from ictal.cohorts.tables import write_table
 from ictal.errors import IctalError, listed
 from ictal.files import sha256
-from ictal.findings import Finding
+from ictal.findings import Finding, Notice
 from ictal.parallel import resources
 from ictal.report.page import compose
 from ictal.runs.cache import code_version, digest
@@ -92,7 +92,7 @@ def _write(plan: Plan, analysed: Analysed, out: Path) -> Run:
     for one, analyses in analysed:
         own = [finding for analysis in analyses for finding in analysis.findings]
         found = [*report.cautions[one.target], *own, *one.material.audit.findings(one.headline), *plan.cohort.findings]
-        targets.append(one.saved_target([finding for finding in found if finding.serious]))
+        targets.append(one.saved_target([f for f in found if f.serious and not isinstance(f, Notice)]))
     model = first.saved_model(targets)
     with writing(out) as folder:
         write_tree(model, folder)

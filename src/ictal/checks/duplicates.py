@@ -2,15 +2,17 @@
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from ictal.checks import rows
 from ictal.checks.columns import Roles, numbers
-from ictal.checks.pairs import equal_pairs
+from ictal.checks.copies import equal_rows, near_rows
+from ictal.checks.ids import similar_ids
+from ictal.checks.pairs import components, equal_pairs
 from ictal.cohorts import Cohort
+from ictal.eeg import Recording
 from ictal.errors import counted, listed
 from ictal.findings import Finding
+from ictal.inputs.patients import people
 
 _NEAR = 20  # rows
 _SERIAL, _SERIAL_ACROSS = 0.3, 0.6  # correlations; a table sorted by site gives a fair one across patients
@@ -18,38 +20,50 @@ _SERIAL, _SERIAL_ACROSS = 0.3, 0.6  # correlations; a table sorted by site gives
 
 def find_copies(cohort: Cohort, roles: Roles) -> tuple[np.ndarray, list[Finding]]:
     """A number for each row of the cohort, alike for those that share data, and what was found."""
-    findings, targets = [], roles.targets
+    found, findings = {}, similar_ids(cohort)
     if cohort.recordings is not None:
-        from ictal.checks.signals import shared_signal
-
-        # Parts of one file may have a row each.
-        files = pd.factorize(np.array([str(recording.path) for recording in cohort.recordings]))[0]
-        first = np.unique(files, return_index=True)[1]
-        same_file = equal_pairs(files)
-        same_file = same_file[~(_alike(cohort, "patient", same_file, True) & _alike(cohort, "split", same_file, True))]
-        shared = first[shared_signal(tuple(cohort.recordings[row] for row in first))]
-        pairs, what = np.concatenate([same_file, shared]), "The same signal"
+        found["The same signal"] = _shared_recordings(cohort, cohort.recordings)
     elif roles.text:
-        pairs, what = rows.equal_texts(cohort.table[roles.text], _codes(cohort, "patient")), "The same long text"
-    elif columns := roles.features(cohort):
+        found["The same long text"] = rows.equal_texts(cohort.table[roles.text], _codes(cohort, "patient"))
+    if columns := roles.features(cohort):
         x = numbers(cohort.table, columns)
+        serial = _serial(cohort, x, roles.targets)
         overlaps = rows.overlapping_rows(x)
-        # Sliding windows in their own order would chain a whole class together. Blocks of rows keep them apart.
-        sliding = (np.ptp(overlaps, axis=1) <= _NEAR) & (cohort.anonymous or _alike(cohort, "patient", overlaps))
-        sliding &= _alike(cohort, "split", overlaps, True) & _alike(cohort, "block", overlaps, True)
+        sliding = _adjacent(cohort, overlaps)
         if sliding.any():
             message = (
                 f"{counted(len(np.unique(overlaps[sliding])), 'row')} overlap a row nearby, as sliding windows of one "
                 "signal do. A random split would test on values that it has trained on."
             )
             findings.append(Finding("duplicate", message))
-        pairs, what = np.concatenate([rows.equal_rows(x), overlaps[~sliding]]), "The same data"
-        findings += _serial(cohort, x, targets)
-    else:
-        return np.arange(len(cohort.table)), []
-    links = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(cohort.table),) * 2)
-    twins = connected_components(links, directed=False)[1]
-    return twins, [*_described(cohort, twins, what, targets), *findings]
+        found["The same data"] = same = np.concatenate([equal_rows(x), overlaps[~sliding]])
+        near, known = near_rows(x, people(cohort)), components(same, len(x))
+        fresh = (known[near[:, 0]] != known[near[:, 1]]) & ~(_adjacent(cohort, near) & bool(serial))
+        found["Nearly the same data, but for rounding or a few columns,"] = near[fresh]
+        findings += serial
+    groups = {what: components(pairs, len(cohort.table)) for what, pairs in found.items() if len(pairs)}
+    described = [
+        finding for what, twins in groups.items() for finding in _described(cohort, twins, what, roles.targets)
+    ]
+    pairs = np.concatenate([np.empty((0, 2), int), *found.values()])
+    return components(pairs, len(cohort.table)), [*described, *findings]
+
+
+def _shared_recordings(cohort: Cohort, recordings: tuple[Recording, ...]) -> np.ndarray:
+    from ictal.checks.signals import shared_signal
+
+    # Parts of one file may have a row each.
+    files = pd.factorize(np.array([str(recording.path) for recording in recordings]))[0]
+    first = np.unique(files, return_index=True)[1]
+    same_file = equal_pairs(files)
+    same_file = same_file[~(_alike(cohort, "patient", same_file, True) & _alike(cohort, "split", same_file, True))]
+    return np.concatenate([same_file, first[shared_signal(tuple(recordings[row] for row in first))]])
+
+
+def _adjacent(cohort: Cohort, pairs: np.ndarray) -> np.ndarray:
+    """Which pairs may be neighbouring windows. Joined, they would chain a whole class; blocks keep them apart."""
+    adjacent = (np.ptp(pairs, axis=1) <= _NEAR) & (cohort.anonymous or _alike(cohort, "patient", pairs))
+    return adjacent & _alike(cohort, "split", pairs, True) & _alike(cohort, "block", pairs, True)
 
 
 def _codes(cohort: Cohort, name: str) -> np.ndarray:

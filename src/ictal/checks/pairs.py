@@ -1,6 +1,8 @@
 """Find equal keys among millions, without comparing each with every other."""
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 
 def scrambled(values: np.ndarray) -> np.ndarray:
@@ -21,3 +23,9 @@ def equal_pairs(keys: np.ndarray, reach: int = 1) -> np.ndarray:
     places = places[np.argsort(keys[places], kind="stable")]
     pairs = np.concatenate([np.column_stack([places[:-step], places[step:]]) for step in range(1, reach + 1)])
     return pairs[keys[pairs[:, 0]] == keys[pairs[:, 1]]]
+
+
+def components(pairs: np.ndarray, size: int) -> np.ndarray:
+    """A number for each of ``size`` positions, alike for those that ``pairs`` link, however indirectly."""
+    links = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(size, size))
+    return connected_components(links, directed=False)[1]

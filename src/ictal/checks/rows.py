@@ -1,50 +1,14 @@
-"""Rows of a table that are copies of one another, overlap, or follow one another in time."""
+"""Rows of a table that overlap, repeat a text, or follow one another in time."""
 
 import numpy as np
 import pandas as pd
 
-from ictal.checks.pairs import equal_pairs, scrambled
+from ictal.checks.pairs import equal_pairs
 
 FEWEST_WORDS = 20  # a shorter text can be written twice in good faith
 _TEMPLATE = 3  # a text that more patients than this have is a template
 _RUN = 24  # equal values in a row that show an overlap
 _BLOCK_VALUES = 2**18
-
-
-def equal_rows(x: np.ndarray) -> np.ndarray:
-    """Pairs of rows that agree in more detail than any two rows of this table would by chance."""
-    odd = scrambled(np.arange(1, x.shape[1] + 1)) | np.uint64(1)
-    keys = np.concatenate([scrambled(block.view(np.uint32)) @ odd for _, block in _blocks(x)])
-    pairs = equal_pairs(keys)
-    if not len(pairs):
-        return pairs
-    _, first, group, sizes = np.unique(keys[pairs[:, 0]], return_index=True, return_inverse=True, return_counts=True)
-    columns = np.unique(np.linspace(0, x.shape[1] - 1, 64).astype(int))
-    bits = _surprise(x[:, columns], pairs[first, 0], sizes + 1)
-    # Columns depend on one another, so ask for well over the bits that single out one pair of rows.
-    return pairs[bits[group] >= 1.5 * np.log2(len(x) * (len(x) - 1) / 2) + 7]
-
-
-def _surprise(x: np.ndarray, rows: np.ndarray, copies: np.ndarray) -> np.ndarray:
-    """In bits, how unlikely another row is to have the values of each of ``rows``, which occur ``copies`` times."""
-    bits = np.zeros((len(rows), x.shape[1]))
-    for index, column in enumerate(x.T):
-        known, values = np.sort(column[~np.isnan(column)]), column[rows]
-        if not len(known):
-            continue
-        counts = np.unique(known, return_counts=True)[1]
-        others = np.searchsorted(known, values, "right") - np.searchsorted(known, values) - copies
-        collisions = np.maximum((counts * (counts - 1)).sum() - copies * (copies - 1), 0) + 2
-        chance = np.where(others > 0, others / len(known), collisions / len(known) ** 2)
-        # Gaps, and what they are filled with, are no evidence.
-        fillers = np.isclose(values[:, None], [0, np.median(known), known.mean(dtype=float)], 1e-6, 0).any(axis=1)
-        # Whole numbers count for less: they are often derived from one another, as age, onset and duration are.
-        weight = 1 if (known % 1).any() else 0.6
-        bits[:, index] = np.where(fillers | np.isnan(values), 0, -weight * np.log2(np.minimum(chance, 1)))
-    # A value counts once in a row, or flat signal and ticked boxes would look distinctive.
-    order = np.argsort(x[rows], axis=1)
-    fresh = np.diff(np.take_along_axis(x[rows], order, 1), axis=1, prepend=-np.inf) > 0
-    return (np.take_along_axis(bits, order, 1) * fresh).sum(axis=1)
 
 
 def overlapping_rows(x: np.ndarray) -> np.ndarray:
@@ -55,7 +19,7 @@ def overlapping_rows(x: np.ndarray) -> np.ndarray:
     base = 0x9E3779B97F4A7C15
     powers, inverses = (np.cumprod(np.full(x.shape[1], b, np.uint64)) for b in (base, pow(base, -1, 2**64)))
     keys, places = [], []
-    for first, block in _blocks(x):
+    for first, block in row_blocks(x):
         sums = np.cumsum(np.pad(block.view(np.uint32) * powers, ((0, 0), (1, 0))), axis=1)
         runs = ((sums[:, _RUN:] - sums[:, :starts]) * inverses[:starts]).ravel()
         kept = np.flatnonzero(runs * np.uint64(base) <= np.uint64((2**64 - 1) // max(1, starts // 16)))
@@ -101,6 +65,7 @@ def serial_correlation(x: np.ndarray, groups: np.ndarray, neighbours: np.ndarray
     return pd.DataFrame.from_dict(result, orient="index", columns=["n", "r"])
 
 
-def _blocks(x: np.ndarray) -> list[tuple[int, np.ndarray]]:
+def row_blocks(x: np.ndarray) -> list[tuple[int, np.ndarray]]:
+    """Parts small enough for the processor's cache, each with the number of its first row."""
     step = max(1, _BLOCK_VALUES // x.shape[1])
     return [(first, x[first : first + step]) for first in range(0, len(x), step)]

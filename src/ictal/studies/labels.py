@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
+from ictal.checks.ids import alike_ids
+from ictal.checks.pairs import components
 from ictal.cohorts import Cohort
 from ictal.errors import IctalError, counted, listed
 from ictal.evaluation.samples import Samples
@@ -85,11 +85,12 @@ def labelled(
         info["label"] = cohort.table[target].array.take(rows)
     if "train" not in info:
         info["train"] = True
+    alike = alike_ids(cohort)
     if "unit" in info or cohort.anonymous:
         units = info["unit"] if "unit" in info else _sources(info, cohort)
-        info["unit"] = _joined(units, units, twins, rows)
+        info["unit"] = _joined(units, units, twins, rows, alike)
     else:  # a patient is linked through all their rows, whichever of them the samples stand for
-        info["unit"] = _joined(info["patient"], cohort.table["patient"], twins, np.arange(len(twins)))
+        info["unit"] = _joined(info["patient"], cohort.table["patient"], twins, np.arange(len(twins)), alike)
     info["twin"] = info.groupby([twins[rows], info["start"].fillna(0)], sort=False).ngroup()
     _check_classes(info["label"], target, cohort.source)
     samples = replace(samples, info=info, classes=_ordered(info["label"], positive, positives), target=target)
@@ -179,12 +180,12 @@ def _sources(info: pd.DataFrame, cohort: Cohort) -> pd.Series:
     return "block " + (runs.ngroup() * BLOCKS_PER_CLASS + block + 1).astype(str).str.zfill(2)
 
 
-def _joined(units: pd.Series, owners: pd.Series, twins: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """``units``, with those that own copies of one another merged under the first name. ``owners`` own ``rows``."""
-    names = pd.Index(sorted({*units.unique(), *owners.unique()}))
+def _joined(units: pd.Series, owners: pd.Series, twins: np.ndarray, rows: np.ndarray, alike: np.ndarray) -> np.ndarray:
+    """``units``, merged under the first name where they own copies or have ``alike`` ids. ``owners`` own ``rows``."""
+    names = pd.Index(sorted({*units.unique(), *owners.unique(), *alike.ravel()}))
     copied = np.bincount(twins)[twins[rows]] > 1
-    ends = names.get_indexer(owners[copied]), len(names) + twins[rows][copied]
-    size = len(names) + twins.max() + 1
-    component = connected_components(coo_array((np.ones(copied.sum()), ends), shape=(size, size)), directed=False)[1]
+    copies = np.column_stack([names.get_indexer(owners[copied]), len(names) + twins[rows][copied]])
+    links = np.concatenate([copies, names.get_indexer(alike.ravel()).reshape(-1, 2)])
+    component = components(links, len(names) + twins.max() + 1)
     merged = pd.Series(names).groupby(component[: len(names)]).transform("first")
     return merged.to_numpy(dtype=object)[names.get_indexer(units)]

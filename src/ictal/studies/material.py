@@ -64,7 +64,7 @@ def plan_study(design: Design, settings: Settings, sources: Mapping[str, Any], o
     cohort = design.cohort(cohort, settings)
     if asked := [name for name in general.covariates if cohort.column(name) in (*cohort.targets, "patient")]:
         raise IctalError(f"--covariates names {listed(asked)}, which would give the answer away. Leave it out.")
-    cohort = without_leaks(cohort, Roles.of(cohort, settings))
+    cohort = without_leaks(cohort, Roles.of(cohort, settings, design.inputs))
     covariates, inputs = plan_columns(cohort, general.covariates), {}
     for kind in dict.fromkeys(entry.model.input for entry in entries.values()):
         if covariates and kind == "signals":
@@ -86,7 +86,8 @@ def plan_study(design: Design, settings: Settings, sources: Mapping[str, Any], o
 
 def gather_material(plan: Plan) -> Material:
     cohort, cache, samples = plan.cohort, Cache.default(), {}
-    audit = audit_cohort(cohort, Roles.of(cohort, plan.settings), plan.settings.of(StudySettings).seed)
+    roles = Roles.of(cohort, plan.settings, plan.design.inputs)
+    audit = audit_cohort(cohort, roles, plan.settings.of(StudySettings).seed)
     seen = plan.earlier.seen(cohort) if plan.earlier else np.zeros(len(cohort.table), dtype=bool)
     for kind, input in plan.inputs.items():
         made = plan.design.samples(cohort, input, plan.settings, cache)

@@ -7,13 +7,14 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from ictal import features
-from ictal.checks.columns import MOST_CODES, copies_label
+from ictal.checks.columns import CODE, named, telling
+from ictal.checks.separation import MOST_CODES
 from ictal.cohorts import Cohort
 from ictal.cohorts.columns import NO_FEATURES
 from ictal.errors import IctalError, listed
-from ictal.findings import Finding
+from ictal.findings import Finding, Notice
 from ictal.inputs.columns import check_not_mistyped, plan_columns
-from ictal.inputs.patients import OF_RECORDING, people
+from ictal.inputs.patients import OF_RECORDING
 from ictal.inputs.tables import PatientRows
 from ictal.tasks.grades import words
 
@@ -28,24 +29,28 @@ _OUTCOME_VALUE = re.compile(r"engel|ilae|seizure ?free|^nsf$")
 
 
 def before_surgery(cohort: Cohort, covariates: tuple[str, ...]) -> Cohort:
-    """The cohort without what was recorded after surgery. What ``covariates`` names stays, with a caution."""
+    """The cohort without what was recorded after surgery, or all but gives the outcome, unless ``covariates`` asks."""
     asked = {cohort.column(name) for name in covariates}
-    others = [name for name in _free_columns(cohort) if name not in cohort.targets and not features.parse_column(name)]
-    later = [name for name in others if _is_later(name, cohort.table[name])]
-    patients = cohort.table[~pd.Series(people(cohort)).duplicated()]
-    telling = [name for name in others if name not in later and _repeats(patients[name], patients[cohort.targets[0]])]
-    findings = []
-    for names, reason in (later, "known only after surgery"), (telling, "nearly a copy of the outcome"):
-        if unused := [f"`{name}`" for name in names if name not in asked]:
-            message = f"Not used as predictors, being {reason}: {listed(unused, 30)}."
-            findings.append(Finding("leaking_column", message))
-        if used := [f"`{name}`" for name in names if name in asked]:
-            message = (
-                f"--covariates names what seems to be {reason}: {listed(used, 30)}. If so, the score is too high, "
-                "and the model cannot help to decide on an operation."
-            )
-            findings.append(Finding("leaking_column", message, serious=True))
-    dropped = [name for name in (*later, *telling) if name not in asked]
+    free = [name for name in _free_columns(cohort) if name not in cohort.targets]
+    later = [name for name in free if not features.parse_column(name) and _is_later(name, cohort.table[name])]
+    told = telling(cohort, [name for name in free if name not in asked], cohort.targets)
+    giving = {name: found for name, found in told.items() if found.gives_label(len(told))}
+    findings: list[Finding] = []
+    if giving:
+        message = (
+            f"Left out, since a single column that all but gives the outcome was seldom known before surgery: "
+            f"{named(giving, 5)}. If it was, name it in --covariates."
+        )
+        findings.append(Notice(CODE, message, serious=True))
+    if unused := [f"`{name}`" for name in later if name not in asked and name not in giving]:
+        findings.append(Finding(CODE, f"Not used as predictors, being known only after surgery: {listed(unused, 30)}."))
+    if used := [f"`{name}`" for name in later if name in asked]:
+        message = (
+            f"--covariates names what seems to be known only after surgery: {listed(used, 30)}. If so, the score is "
+            "too high, and the model cannot help to decide on an operation."
+        )
+        findings.append(Finding(CODE, message, serious=True))
+    dropped = [name for name in dict.fromkeys((*later, *giving)) if name not in asked]
     return replace(cohort, table=cohort.table.drop(columns=dropped)).noting(*findings)
 
 
@@ -85,15 +90,6 @@ def _free_columns(cohort: Cohort) -> list[str]:
 def _is_later(name: str, values: pd.Series) -> bool:
     texts = [] if is_numeric_dtype(values) else values.dropna().astype(str).unique()[:50]
     return bool(_AFTER_SURGERY.search(words(name))) or any(_OUTCOME_VALUE.search(words(text)) for text in texts)
-
-
-def _repeats(values: pd.Series, outcomes: pd.Series) -> bool:
-    """Whether a few codes, or merely having a value, tell the outcome of 19 patients in 20."""
-    codes = values.astype(str).fillna("") if values.nunique() <= MOST_CODES else values.isna().astype(str)
-    known = outcomes.notna()
-    return known.sum() >= 4 * codes.nunique() and copies_label(
-        codes[known], pd.factorize(outcomes[known])[0], errors=0.05
-    )
 
 
 def _is_usable(cohort: Cohort, name: str) -> bool:
