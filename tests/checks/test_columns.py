@@ -45,7 +45,9 @@ NUMBERS = {
     "ordinal": lambda rng: [day.toordinal() for day in days(rng)],
     "unix": lambda rng: days(rng).as_unit("s").astype("int64"),
     "unix ms": lambda rng: days(rng).as_unit("ms").astype("int64"),
-    **{form: lambda rng, f=form: days(rng).strftime(f).astype(int) for form in ("%Y", "%Y%m%d", "%Y%m%d%H%M", "%y%m%d")},
+    **{
+        form: lambda rng, f=form: days(rng).strftime(f).astype(int) for form in ("%Y", "%Y%m%d", "%Y%m%d%H%M", "%y%m%d")
+    },
 }
 MEASURED = {
     "age": lambda rng, n, ill: rng.integers(18, 70, n) + 10 * ill,

@@ -129,3 +129,7 @@ def test_neighbouring_windows_do_not_chain():
     table = pd.DataFrame(drift).add_prefix("f").assign(label=np.arange(2000) // 1000)
     twins, _ = find_copies(read_cohort(table, ReadingSettings(patient="none")), Roles(("label",)))
     assert len(set(twins)) == 2000
+
+
+def test_the_quietest_real_recordings_are_no_near_copies(data):
+    assert not {"duplicate", "similar_ids"} & {f.code for f in ictal.audit(data / "nmt4k/features.csv").findings}

@@ -95,7 +95,8 @@ def test_probabilities_keep_the_class_shares_however_the_classes_were_weighted(c
 
 
 @pytest.mark.parametrize(
-    "classifier", [LogisticRegression(), GaussianNB(), RandomForestClassifier(20, random_state=0), KNeighborsClassifier()]
+    "classifier",
+    [LogisticRegression(), GaussianNB(), RandomForestClassifier(20, random_state=0), KNeighborsClassifier()],
 )
 def test_a_plain_classifier_keeps_its_numbers(classifier):
     (x, y, groups), new = rare(0), rare(1)[0]
@@ -135,7 +136,8 @@ def test_a_study_and_its_saved_model_are_corrected_once(classifier, tmp_path):
     scores = run.scores.query("level == 'sample' and split == 'patient'").set_index("metric")["value"]
     assert scores[["sensitivity", "specificity"]].tolist() == pytest.approx([0.8, 0.8], abs=0.08)
     assert run.predictions["p_ill"].mean() == pytest.approx(0.1, abs=0.01)
-    assert ictal.load(tmp_path).predict(table)["p_ill"].mean() == pytest.approx(0.1, abs=0.01)
+    trusted = ["sklearn.metrics._scorer._PassthroughScorer", "sklearn.model_selection._split.GroupKFold"]
+    assert ictal.load(tmp_path, trusted=trusted).predict(table)["p_ill"].mean() == pytest.approx(0.1, abs=0.01)
 
 
 @pytest.mark.parametrize("class_weight", [None, "balanced"])

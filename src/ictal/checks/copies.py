@@ -34,8 +34,10 @@ def near_rows(x: np.ndarray, owners: np.ndarray) -> np.ndarray:
     x = np.ascontiguousarray(x[:, _detailed_columns(x)])
     if not x.size:
         return np.empty((0, 2), int)
-    low, high = np.nanquantile(_sample(x), [0.25, 0.75], axis=0)
-    slack = np.maximum(_last_digit(x), (_CLOSE * (high - low)).astype(np.float32))
+    least, low, high = np.nanquantile(_sample(x), [0, 0.25, 0.75], axis=0).astype(np.float32)
+    # Small powers and counts crowd together near zero, where only their ratio tells them apart.
+    close = _CLOSE * np.minimum(high - low, np.where(least >= 0, x, np.inf))
+    slack = np.maximum(_last_digit(x), close)
     allowed = min(max(2, x.shape[1] // 8), (x.shape[1] - 1) // 2)
     first_few, found = (x[:, :8].copy(), slack[:, :8].copy()), []
     for pairs in _neighbours(x):
@@ -122,7 +124,7 @@ def _surprise(x: np.ndarray, pairs: np.ndarray, copies: np.ndarray | int) -> np.
         density = (np.append(starts, len(known))[high + 1] - starts[low]) / (distinct[high] - distinct[low] + finest)
         chance = np.maximum(others, density * np.maximum(2 * reach, finest)) / len(known)
         # Gaps, and what they are filled with, are no evidence.
-        fillers = np.isclose(one[:, None], [0, np.median(known), known.mean()], 1e-6, 0).any(axis=1)
+        fillers = np.isclose(column[pairs, None], [0, np.median(known), known.mean()], 1e-6, 0).any(axis=(1, 2))
         bits[:, index] = np.where(fillers | np.isnan(reach), 0, -np.log2(np.clip(chance, len(known) ** -2.0, 1)))
     # A value counts once in a row, or flat signal and ticked boxes would look distinctive.
     values = x[pairs[:, 0]]
