@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ictal.checks.columns import Roles, copies_label, numbers
+from ictal.checks.columns import Roles, numbers, telling
 from ictal.cohorts import Cohort
 from ictal.cohorts.timeline import places, timelines
 from ictal.evaluation.shortcut import Fact
@@ -37,19 +37,16 @@ def _columns(cohort: Cohort, roles: Roles) -> Iterator[Fact]:
     if cohort.recordings is not None or ("start" in table and table["start"].dtype.kind != "M"):
         skipped.add("start")  # which is the recordings' own, or seconds into them
     for name in table:
-        if name not in skipped and not _restates_label(name, table, roles.targets):
+        if name not in skipped and not _restates_label(name, cohort, roles.targets):
             yield replace(_fact(f"`{name}`", table[name]), asked=name in asked and name != "site")
     if features:
         yield Fact("the number of empty cells in a row", np.isnan(numbers(table, features)).sum(axis=1) * 1.0, True)
 
 
-def _restates_label(name: str, table: pd.DataFrame, targets: tuple[str, ...]) -> bool:
+def _restates_label(name: str, cohort: Cohort, targets: tuple[str, ...]) -> bool:
     """A column such as `diagnosis` is the answer in other words. Only its name tells it from a device that is."""
-    return any(
-        re.search(f"{_ANSWER}|{re.escape(target)}", name, re.IGNORECASE)
-        and copies_label(table[name].astype(str).fillna(""), pd.factorize(table[target])[0], errors=0.05)
-        for target in targets
-    )
+    named = targets and re.search("|".join([_ANSWER, *map(re.escape, targets)]), name, re.IGNORECASE)
+    return bool(named) and telling(cohort, [name], targets)[name].gives_label(1)
 
 
 def _of_recordings(cohort: Cohort, whole: bool, on_timeline: bool) -> Iterator[Fact]:

@@ -114,7 +114,8 @@ class Study:
     @cached_property
     def facts(self) -> list[Fact]:
         """What is known of each sample without its signal."""
-        roles = replace(Roles.of(self.cohort, self.settings), covariates=frozenset(self.input.covariates))
+        roles = Roles.of(self.cohort, self.settings, self.plan.design.inputs)
+        roles = replace(roles, covariates=frozenset(self.input.covariates))
         return facts_of(self.cohort, roles, self.samples.info, whole="seconds" in self.samples.info)
 
     @cached_property
