@@ -18,6 +18,7 @@ _HOMES = {
     "read": "ictal.eeg",
     "score": "ictal.api.score",
     "study": "ictal.api.study",
+    "view": "ictal.app.viewer",
 }
 __all__ = list(_HOMES)
 __getattr__, __dir__ = lazy_names(__name__, _HOMES | {name: f"ictal.{name}" for name in ("features", "models", "text")})

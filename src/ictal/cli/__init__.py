@@ -7,7 +7,7 @@ import sys
 import typer
 
 from ictal import __version__
-from ictal.cli import auditing, reading, scoring, studies, tools
+from ictal.cli import auditing, reading, scoring, studies, tools, viewing
 from ictal.errors import IctalError
 from ictal.terminal import printable
 
@@ -23,6 +23,7 @@ for command in (
     studies.demo,
     studies.study,
     studies.predict,
+    viewing.view,
     reading.inspect,
     tools.features,
     auditing.audit,

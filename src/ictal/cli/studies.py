@@ -43,6 +43,7 @@ def study(
     test: Annotated[str | None, text("DATA", "An external cohort to test on.")] = None,
     init: Annotated[str | None, text("RUN", "Fine-tune the network of an earlier run.")] = None,
     note_readings: NoteReadings = None,
+    reviews: Annotated[bool | None, typer.Option("--reviews", help="Learn from reviews made in `view`.")] = None,
     config: Config = None,
     seed: Annotated[int | None, text("N", "Seed of every random choice; by default 0.")] = None,
     jobs: Jobs = None,

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from ictal import eeg
-from ictal.cohorts import cells, files, places, seizures
+from ictal.cohorts import cells, files, places, reviews, seizures
 from ictal.cohorts.cohort import Cohort
 from ictal.cohorts.columns import has_no_ids, similar_labels, standardised, text_columns
 from ictal.cohorts.layouts import FOLDER_LAYOUTS, LISTED_LAYOUTS, TABLE_LAYOUTS
@@ -47,6 +47,7 @@ def read_cohort(source: Any, settings: ReadingSettings) -> Cohort:
         cohort = replace(cohort, recordings=tuple(chosen))
     words = vocabulary(settings)
     cohort = seizures.completed(_with_list(cohort, folder, words) if folder else cohort, words)
+    cohort = reviews.with_reviews(cohort) if settings.reviews else cohort
     named = replace(cohort, table=cohort.table.assign(path=cohort.table["path"].map(files.shown)))
     return cohort.noting(*_repairs(named))
 

@@ -18,3 +18,6 @@ class ReadingSettings(Group):
     note_readings: str | None = Field(
         None, description="A table of notes' texts and how to read each: see [your own data](data.md#notes)."
     )
+    reviews: bool = Field(
+        False, description="Take seizures from the recordings' [reviews](viewer.md#learning-from-reviews)."
+    )

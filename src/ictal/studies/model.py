@@ -11,7 +11,7 @@ from ictal.decisions import DECISIONS
 from ictal.evaluation.fitting import Fitted
 from ictal.findings import Finding
 from ictal.inputs import INPUTS
-from ictal.inputs.base import Input
+from ictal.inputs.base import EegInput, Input
 from ictal.inputs.usual import POOR, Usual
 from ictal.models import ESTIMATORS
 from ictal.nodes import Part
@@ -20,6 +20,7 @@ from ictal.runs.model import read_tree
 from ictal.runs.tree import from_tree
 from ictal.settings.reading import ReadingSettings
 from ictal.studies.reasons import Reasons
+from ictal.studies.why import ClassPowers, why_column
 
 KINDS = {
     "model": "ictal.studies.model:SavedModel",
@@ -29,6 +30,7 @@ KINDS = {
     "minutes": "ictal.studies.reasons:SuspiciousMinutes",
     "drivers": "ictal.studies.reasons:Drivers",
     "telling_phrases": "ictal.studies.reasons:TellingPhrases",
+    "class_powers": "ictal.studies.why:ClassPowers",
     **INPUTS,
     **DECISIONS,
     **ESTIMATORS,
@@ -56,6 +58,7 @@ class Target(Part):
     card: Card
     within: tuple[str, str] | None = None
     reasons: Reasons | None = None
+    powers: ClassPowers | None = None
 
 
 class SavedModel(Part):
@@ -100,6 +103,8 @@ class SavedModel(Part):
             answers = fitted.decision.answers(p, fitted.cutoffs, fitted.classes, fitted.decision.prepared(samples).info)
             if target.reasons:
                 answers = answers.join(target.reasons.given(fitted, self.input, samples, cohort, cache)[samples.judged])
+            if isinstance(self.input, EegInput):
+                answers["why"] = why_column(fitted, target.powers, self.input, samples, cohort, p)
             parts.append(answers.add_prefix(self.prefix(target)))
         return pd.concat([*parts, marks], axis=1), samples.findings
 
@@ -107,7 +112,7 @@ class SavedModel(Part):
         outer = self.prefix(next(other for other in self.targets if other.name == parent))
         for level in ("", "patient_"):
             classes, lead = target.fitted.classes, self.prefix(target) + level
-            own = ["predicted", "phrases", *(f"{what}_{label}" for what in ("p", "cut") for label in classes)]
+            own = ["predicted", "phrases", "why", *(f"{what}_{label}" for what in ("p", "cut") for label in classes)]
             if f"{outer}{level}predicted" in table:
                 columns = table.columns.intersection([lead + column for column in own])
                 table.loc[table[f"{outer}{level}predicted"] != name, columns] = np.nan

@@ -44,14 +44,8 @@ class SuspiciousMinutes(Reasons):
         table = pd.DataFrame(index=samples.info.index)
         if len(fitted.classes) > 2 or cohort.recordings is None:
             return table
-        inputs, spans = zip(*parallel_map(partial(input.minutes, cache=cache), recordings_of(cohort)), strict=True)
-        rows, risk = np.repeat(np.arange(len(spans)), list(map(len, spans))), np.empty(0)
-        if len(rows):
-            minutes = input.completed(
-                Samples(pd.concat(inputs, ignore_index=True), pd.DataFrame({"row": rows})), cohort
-            )
-            risk = fitted.probabilities(minutes.x)[:, 1]
-        return table.assign(suspicious_minutes=[_highest(risk[rows == row], own) for row, own in enumerate(spans)])
+        minutes = minute_risks(fitted, input, cohort, cache)
+        return table.assign(suspicious_minutes=[_highest(risk, spans) for spans, risk in minutes])
 
 
 class Drivers(Reasons):
@@ -110,6 +104,16 @@ class TellingPhrases(Reasons):
             ranked = sorted(typed, key=strength.__getitem__, reverse=True)[:SHOWN]
             found.append(" | ".join(typed[text] for text in ranked if strength[text] > 1e-6))
         return pd.DataFrame({"phrases": found})
+
+
+def minute_risks(fitted: Fitted, input: Any, cohort: Cohort, cache: Cache | None) -> list[tuple[np.ndarray, ...]]:
+    """For each recording, its minutes' spans in seconds and their probabilities of the positive class."""
+    inputs, spans = zip(*parallel_map(partial(input.minutes, cache=cache), recordings_of(cohort)), strict=True)
+    rows, risk = np.repeat(np.arange(len(spans)), list(map(len, spans))), np.empty(0)
+    if len(rows):
+        minutes = input.completed(Samples(pd.concat(inputs, ignore_index=True), pd.DataFrame({"row": rows})), cohort)
+        risk = fitted.probabilities(minutes.x)[:, 1]
+    return [(own, risk[rows == row]) for row, own in enumerate(spans)]
 
 
 def changes(fitted: Fitted, x: pd.DataFrame, groups: Sequence[Sequence[str]], stand_in: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from ictal.evaluation.samples import Samples
 from ictal.evaluation.splits import Fold, Split, grouped_folds
 from ictal.evaluation.uncertainty import SIGNIFICANCE, Score, p_chance, scores
 from ictal.findings import Finding
-from ictal.inputs.base import Input
+from ictal.inputs.base import EegInput, Input
 from ictal.inputs.usual import Usual
 from ictal.models import Model
 from ictal.parallel import parallel_map
@@ -26,6 +26,7 @@ from ictal.studies.earlier import recognisers, without_seen
 from ictal.studies.labels import labelled, only_within
 from ictal.studies.material import Material, Plan
 from ictal.studies.model import Card, SavedModel, Target
+from ictal.studies.why import ClassPowers
 
 _ENOUGH_POSITIVES = 100  # patients, past which further inner folds add little to a triage threshold but time
 
@@ -214,7 +215,10 @@ class Study:
         )
         reasons = self.plan.design.reasons.of(self.training, self.input) if self.plan.design.reasons else None
         within = only_within(self.cohort, self.target)
-        return Target(name=self.target, fitted=self.fitted, card=card, within=within, reasons=reasons)
+        powers = None
+        if isinstance(self.input, EegInput):
+            powers = ClassPowers.of(self.training, self.input, self.cohort, self.plan.design.noun)
+        return Target(name=self.target, fitted=self.fitted, card=card, within=within, reasons=reasons, powers=powers)
 
     def saved_model(self, targets: list[Target]) -> SavedModel:
         trained_on = self.plan.earlier.model.trained_on if self.plan.earlier else ()
