@@ -5,7 +5,7 @@ BIN := .venv/bin
 OLDEST ?= .venv-oldest
 TESTS ?= -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test test-oldest
+.PHONY: demo lint-js test test-oldest
 
 demo: .venv/.installed
 	$(BIN)/ictal demo
@@ -16,6 +16,10 @@ test: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest $(TESTS)
+
+# The viewer's JavaScript and CSS. It needs Node.js, which nothing else does.
+lint-js:
+	npx --yes @biomejs/biome@2.6.12 ci
 
 # The tests, with each dependency at the minimum that pyproject.toml declares. Old libraries use what newer ones
 # deprecate, which no user sees; any other warning still fails.

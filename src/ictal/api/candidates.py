@@ -17,6 +17,7 @@ from ictal.inputs.recordings import RecordingInput
 from ictal.inputs.windows import WindowFeatures
 from ictal.studies.reasons import minute_risks
 from ictal.studies.why import NO_REASON, Question, explain, starts_of
+from ictal.tasks import find_task
 
 WHOLE = "recording"
 _WEAKER_ODDS = 2.0 ** -np.arange(1, 9)  # times the threshold's
@@ -40,7 +41,8 @@ class Candidates:
 
     def __init__(self, folder: Path, path: Path) -> None:
         run = load(folder)
-        self.question, self.target = run.results["question"], run.model.targets[0]
+        self.question = run.results.get("question") or find_task(run.results["task"]).question
+        self.target = run.model.targets[0]
         if not isinstance(run.model.input, EegInput):
             raise IctalError(f"The model in {folder} reads tables or descriptions. Give a run that learned from EEG.")
         self.input, self.fitted = run.model.input, self.target.fitted

@@ -113,8 +113,9 @@ def page_montages(recording: Recording) -> dict[str, list[Trace]]:
         electrodes.sort(key=lambda name: _CHAINS.index(name) if name in _CHAINS else len(_CHAINS))
     rows |= {AVERAGE: {name: recorded[name] for name in electrodes}}
     rows = {montage: own for montage, own in rows.items() if len(own) >= 4}
-    # A montage that hides most of the channels is not the one to open with.
-    first = [montage for montage, own in rows.items() if 2 * len(own) >= min(len(held), 32) and montage != AVERAGE]
+    # A montage that hides many of the channels is not the one to open with.
+    shown = {montage: len(set().union(*own.values())) for montage, own in rows.items() if montage != AVERAGE}
+    first = [montage for montage, count in shown.items() if count >= 0.8 * min(len(held), 20)]
     rows["As recorded"] = recorded
     return {montage: _traces(rows[montage], recording) for montage in [*(first or ["As recorded"])[:1], *rows]}
 

@@ -5,6 +5,13 @@ import { ask, askJson, byId, clock, duration, element, showError } from "./commo
 const VERDICTS = { accept: "accepted", reject: "rejected", doubt: "doubted" };
 const STEPS = { ...VERDICTS, move: "moved", remove: "removed", read: "declared read", unread: "declared unread" };
 
+/** The first sentence always shows, and the rest on a click. */
+function cautionElement({ message, serious }) {
+  const [first, ...rest] = message.split(/(?<=\.) (?=[A-Z])/);
+  const parts = rest.length ? [element("summary", {}, first), rest.join(" ")] : [first];
+  return element(rest.length ? "details" : "p", { className: serious ? "serious" : "" }, ...parts);
+}
+
 export class Review {
   saved = { events: [], read: [], last: null };
   model = null;
@@ -109,18 +116,9 @@ export class Review {
       return;
     }
     const { question, answer, cautions, candidates, explained } = this.model;
-    const said = (serious) =>
-      cautions
-        .filter((one) => one.serious === serious)
-        .map(({ message }) => element("p", { className: serious ? "serious" : "" }, message));
     byId("question").textContent = question;
     byId("answer").textContent = answer;
-    byId("cautions").append(...said(true));
-    if (said(false).length) {
-      byId("cautions").append(
-        element("details", {}, element("summary", {}, `Other cautions (${said(false).length})`), ...said(false)),
-      );
-    }
+    byId("cautions").append(...cautions.toSorted((a, b) => b.serious - a.serious).map(cautionElement));
     byId("more").hidden = !candidates.length;
     Object.assign(byId("shown"), { max: candidates.length, value: candidates.filter((one) => one.flagged).length });
     this.#show();

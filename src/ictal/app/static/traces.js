@@ -5,6 +5,7 @@ import { byId, COLOURS, clamp, clock, colourOf, duration, elapsed, element, GUTT
 export const PX_PER_MM = 96 / 25.4;
 const TOP = 20;
 const BOTTOM = 20;
+const CALIBRATION = 16; // kept clear under the last trace
 const CHAIN_GAP = 0.45; // in rows
 
 /** Each row's baseline, and the pixels that a row takes. */
@@ -14,7 +15,7 @@ export function layout(rows, height) {
     if (index) place += row.chain === rows[index - 1].chain ? 1 : 1 + CHAIN_GAP;
     return place;
   });
-  const pitch = (height - TOP - BOTTOM) / (place + 1);
+  const pitch = (height - TOP - BOTTOM - CALIBRATION) / (place + 1);
   return { pitch, baselines: places.map((one) => Math.round(TOP + one * pitch) + 0.5) };
 }
 
@@ -31,9 +32,9 @@ export function drawPage(recording, page, sensitivity, marks) {
   drawAxes(sheet);
   pen.within(GUTTER, TOP, pen.width, sheet.depth, () => {
     for (const event of onPage) {
-      pen.box(colourOf(event), x(event.start_s), TOP, x(event.end_s) - x(event.start_s), sheet.depth, 0.045);
+      pen.box(colourOf(event), x(event.start_s), TOP, x(event.end_s) - x(event.start_s), sheet.depth, 0.03);
     }
-    for (const row of drivers) pen.box("#ffd21f", GUTTER, baselines[row] - pitch / 2, pen.width, pitch, 0.2);
+    for (const row of drivers) pen.box("#ffd21f", GUTTER, baselines[row] - pitch / 2, pen.width, pitch, 0.12);
     drawGaps(sheet);
     page.rows.forEach((row, index) => {
       drawTrace(pen, valuesOf(page, index), baselines[index], scales[index], COLOURS[row.side]);
