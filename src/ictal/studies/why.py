@@ -99,10 +99,10 @@ class Reason:
 def why_column(
     fitted: Fitted, powers: ClassPowers | None, input: EegInput, samples: Samples, cohort: Cohort, p: np.ndarray
 ) -> np.ndarray:
-    """Each sample's reasons in words. Windows share those of their stretch; of two classes, the positive has some."""
+    """Each sample's reasons in words. Windows share their stretch's. Of two classes, only the positive has any."""
     info = samples.info.assign(answer=decide(p, fitted.cutoffs))
     windowed = info["start"].notna().all()
-    info = info[info["answer"] >= int(windowed and len(fitted.classes) == 2)]
+    info = info[info["answer"] >= int(len(fitted.classes) == 2)]
     apart_s = fitted.decision.merge_s + fitted.decision.window_s if isinstance(fitted.decision, Events) else _APART_S
     asked = []
     for (row, answer), own in info.groupby(["row", "answer"]):
@@ -198,8 +198,8 @@ def _suspects(
 
 
 def _place(channels: tuple[str, ...], recording: eeg.Recording, widely: bool) -> str:
-    sides = {side_of(name, recording) for name in channels} - {""}
-    side = f" ({sides.pop()})" if len(sides) == 1 else ""
+    sides = [side for name in channels if (side := side_of(name, recording))]
+    side = f" ({sides[0]})" if len(set(sides)) == 1 and 2 * len(sides) >= len(channels) else ""
     names = " and ".join(filter(None, [", ".join(channels[:-1]), channels[-1]]))
     return f"widely, most at {names}{side}," if widely else f"at {names}{side}"
 
