@@ -2,7 +2,8 @@
 
     python benchmarks/viewer.py [speed] [why]
 
-It needs Chromium and 1 GB of scratch space. MNE's Qt browser is timed too if mne-qt-browser is installed.
+It needs Chromium and 1 GB of scratch space. MNE's Qt browser is timed too, given mne-qt-browser and a display
+(`xvfb-run` gives one).
 """
 
 import os
@@ -112,7 +113,7 @@ def speed(folder):
             ["`ictal view`", *ictal_times(browser, path, places)],
             ["with a detector", *ictal_times(browser, path, places, "--run", run.folder)],
         ]
-    for backend in ["matplotlib", *["qt"] * bool(find_spec("mne_qt_browser"))]:
+    for backend in ["matplotlib", *["qt"] * bool(find_spec("mne_qt_browser") and os.getenv("DISPLAY"))]:
         rows.append([f"MNE, {backend}", "", mne_turn_ms(path, places, backend), "", "", ""])
     print_table(["", "First page, s", "Page turn, ms", "While computing, ms", "Overview, s", "Peak MiB"], rows)
     print(f"Load over the last minute: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores\n")

@@ -26,7 +26,9 @@ export function element(tag, properties, ...children) {
 
 export async function ask(address, options) {
   const response = await fetch(address, options).catch(() => {
-    throw new Error("Ictal does not answer. Start `ictal view` again, and open its new address.");
+    throw new Error(
+      "Ictal does not answer, so nothing more is saved. Start `ictal view` again, and open its new address.",
+    );
   });
   if (!response.ok) throw new Error(await response.text());
   return response;

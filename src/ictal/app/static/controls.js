@@ -52,7 +52,9 @@ export function makeControls(recording) {
       hertz,
     ),
     notch: new Choice("notch", held([0, 50, 60]), 0, hertz),
-    count: new Choice("count", counts, most > 40 ? 32 : most, String),
+    count: new Choice("count", counts, most > 40 ? 32 : most, (count) =>
+      count === most && most < 256 ? "All" : count,
+    ),
     inputs: new Choice("inputs", [...new Set([0, few, inputs])], few, (count) => `${count} of ${inputs}`),
   };
 }
@@ -76,7 +78,7 @@ export function fetchPage(recording, controls, start_s, first) {
   const query = String(new URLSearchParams(asked));
   const rows = [
     ...recording.montages[asked.montage].slice(first, first + asked.count),
-    ...recording.inputs.slice(0, asked.inputs).map((input) => ({ ...input, side: "input", chain: -1 })),
+    ...recording.inputs.slice(0, asked.inputs).map((input) => ({ ...input, side: "input" })),
   ];
   const load = async () => {
     try {

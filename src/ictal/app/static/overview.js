@@ -4,7 +4,7 @@ import { askJson, byId, COLOURS, clamp, clock, colourOf, GUTTER, Pen, ticks } fr
 
 const AXIS = 15;
 const MARGIN = 44; // for the scales, on the right
-const DB_RANGE = 36;
+const DB_RANGE = 39;
 const PALETTE = [
   [8, 10, 48],
   [24, 62, 160],
@@ -109,8 +109,8 @@ export class Overview {
       draw: (strip) => this.#spectrogram(strip, index),
     }));
     const aeeg = [
-      ["100 µV", 0.9],
-      ["10", 0.4],
+      ["100 µV", 0.7],
+      ["10", 0.3],
     ];
     return [
       this.model?.risk.length && {
@@ -162,11 +162,11 @@ export class Overview {
     if (threshold !== null) pen.dashes("#000", GUTTER, y, GUTTER + width, y);
   }
 
-  /** Both sides share one scale of colour, whose top is the level that one value in 200 passes. */
+  /** Both sides share one scale of colour, set by the median level, which no artefact moves. */
   #spectrogram({ pen, x, top, height }, side) {
     const { columns, column_s } = this.trends;
     const levels = Int16Array.from(columns.flatMap((column) => column.spectra.flat())).sort();
-    const lowest = levels[Math.floor(0.995 * levels.length)] - DB_RANGE;
+    const lowest = levels[levels.length >> 1] - DB_RANGE / 3;
     const image = new ImageData(columns.at(-1).number + 1, columns[0].spectra[side].length);
     for (const { number, spectra } of columns) {
       spectra[side].forEach((level, bin) => {
@@ -184,7 +184,7 @@ export class Overview {
 
   /** Linear up to 10 µV and logarithmic above, as is the custom. */
   #aeeg({ pen, x, top, height, width }) {
-    const y = (uv) => top + height * (1 - Math.min(0.97, uv < 10 ? 0.04 * uv : 0.4 + 0.4 * Math.log10(uv / 10)));
+    const y = (uv) => top + height * (1 - Math.min(0.97, uv < 10 ? 0.03 * uv : 0.3 + 0.4 * Math.log10(uv / 10)));
     for (const uv of [10, 100]) pen.box("#dde1e6", GUTTER, Math.round(y(uv)), width, 1);
     this.#eachColumn(x, ({ aeeg }, left, across) => {
       aeeg.forEach(([low, high], side) => {

@@ -5,14 +5,14 @@ import { byId, COLOURS, clamp, clock, colourOf, duration, elapsed, element, GUTT
 export const PX_PER_MM = 96 / 25.4;
 const TOP = 20;
 const BOTTOM = 20;
-const CALIBRATION = 16; // kept clear under the last trace
+const CALIBRATION = 20; // kept clear under the last trace
 const CHAIN_GAP = 0.45; // in rows
 
 /** Each row's baseline, and the pixels that a row takes. */
 export function layout(rows, height) {
   let place = 1;
   const places = rows.map((row, index) => {
-    if (index) place += row.chain === rows[index - 1].chain ? 1 : 1 + CHAIN_GAP;
+    if (index) place += row.side !== "input" && row.chain === rows[index - 1].chain ? 1 : 1 + CHAIN_GAP;
     return place;
   });
   const pitch = (height - TOP - BOTTOM - CALIBRATION) / (place + 1);
@@ -55,7 +55,7 @@ export function drawPage(recording, page, sensitivity, marks) {
     const label = element("li", { className: row.side, title: row.name, hidden: index % every > 0 }, row.name);
     label.classList.toggle("driver", drivers.includes(index));
     Object.assign(label.style, { top: `${baselines[index]}px`, fontSize: `${clamp(pitch - 1, 9, 12)}px` });
-    if (scales[index].words && pitch >= 20) label.append(element("small", {}, scales[index].words));
+    if (scales[index].words && pitch >= 17) label.append(element("small", {}, scales[index].words));
     return label;
   });
   byId("labels").replaceChildren(...labels);
@@ -164,8 +164,7 @@ function drawCalibration({ pen, page }, sensitivity) {
   const microvolts = sizes.find((size) => (size / sensitivity) * PX_PER_MM >= 25);
   const seconds = page.length_s < 5 ? 0.2 : page.length_s > 60 ? 10 : 1;
   const [height, width] = [(microvolts / sensitivity) * PX_PER_MM, (seconds / page.length_s) * (pen.width - GUTTER)];
-  const [right, bottom] = [pen.width - 62, pen.height - BOTTOM - 8];
-  pen.box("#fffef9", right - 3, bottom - height - 3, 62, height + 7, 0.88);
+  const [right, bottom] = [pen.width - 66, pen.height - BOTTOM - 8];
   pen.box("#000", right, bottom - height, 2, height);
   pen.box("#000", right - width, bottom, width + 2, 2);
   pen.text("#000", `−${microvolts} µV`, right + 6, bottom - height + 5);
