@@ -4,7 +4,7 @@ The first page needs the reader alone. Everything heavier is imported and comput
 """
 
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import asdict
 from datetime import UTC
 from functools import cached_property
@@ -139,6 +139,8 @@ class Viewing:
         self._layout["aeeg_channels"] = trends.aeeg_channels
         for column in trends.columns():
             self._columns.append(vars(column))
+            if job := self._jobs.get(self._candidates):
+                wait([job])  # the model goes first: the two at once would slow the pages, and add up in memory
 
     def _candidates(self) -> "Candidates":
         from ictal.api.candidates import Candidates

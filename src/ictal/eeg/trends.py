@@ -18,7 +18,7 @@ _WINDOW_S = 2.0
 _ASYMMETRY = (HZ >= 1) & (HZ <= 20)
 _AEEG = Filters(highpass_hz=2, lowpass_hz=15)
 _AEEG_CHANNELS = ("C3-P3", "C4-P4")
-_BLOCK_VALUES = 2**22
+_BLOCK_VALUES = 2**20
 _FAULTS = {
     Fault.LOUD: "very large",
     Fault.MISSING: "missing",

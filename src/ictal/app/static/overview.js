@@ -86,9 +86,9 @@ export class Overview {
     const span = (colour, start, end, top, height, alpha) =>
       pen.box(colour, GUTTER + start * scale, top, Math.max(2, (end - start) * scale), height, alpha);
     pen.context.drawImage(this.#strips, 0, 0, pen.width, pen.height);
-    for (const [start, end] of marks.read) span(COLOURS.accept, start, end, this.reviewTop, 9, 0.22);
+    for (const [start, end] of marks.read) span(COLOURS.accept, start, end, this.reviewTop, 9, 0.3);
     for (const { onset_s } of this.recording.notes) span(COLOURS.note, onset_s, onset_s, this.reviewTop + 6, 3);
-    for (const event of marks.events) span(colourOf(event), event.start_s, event.end_s, this.reviewTop, 9);
+    for (const event of marks.events) span(colourOf(event), event.start_s, event.end_s, this.reviewTop, 6);
     const [start, end] = [marks.start_s, Math.min(marks.start_s + marks.length_s, this.recording.end_s)];
     const frame = [GUTTER + start * scale, 1, Math.max(2, (end - start) * scale), this.reviewTop + 9];
     for (const [strokeStyle, lineWidth] of [

@@ -167,6 +167,6 @@ function drawCalibration({ pen, page }, sensitivity) {
   const [right, bottom] = [pen.width - 66, pen.height - BOTTOM - 8];
   pen.box("#000", right, bottom - height, 2, height);
   pen.box("#000", right - width, bottom, width + 2, 2);
-  pen.text("#000", `−${microvolts} µV`, right + 6, bottom - height + 5);
-  pen.text("#000", `${seconds} s`, right + 6, bottom - 3);
+  pen.text("#000", `−${microvolts} µV`, right + 6, bottom - 3);
+  pen.text("#000", `${seconds} s`, right - width - 4, bottom - 1, "right");
 }
