@@ -19,7 +19,7 @@ from ictal.evaluation.shortcut import Fact
 from ictal.evaluation.splits import Fold, Split, grouped_folds
 from ictal.evaluation.uncertainty import Score, scores
 from ictal.findings import Finding
-from ictal.inputs.base import Input
+from ictal.inputs.base import EegInput, Input
 from ictal.inputs.usual import Usual
 from ictal.models import Model
 from ictal.parallel import parallel_map
@@ -30,6 +30,7 @@ from ictal.studies.labels import labelled, only_within
 from ictal.studies.material import Material, Plan
 from ictal.studies.model import Card, SavedModel, Target
 from ictal.studies.verdict import Evidence, weigh
+from ictal.studies.why import ClassPowers
 
 _ENOUGH_POSITIVES = 100  # patients, past which further inner folds add little to a triage threshold but time
 
@@ -230,7 +231,10 @@ class Study:
         )
         reasons = self.plan.design.reasons.of(self.training, self.input) if self.plan.design.reasons else None
         within = only_within(self.cohort, self.target)
-        return Target(name=self.target, fitted=self.fitted, card=card, within=within, reasons=reasons)
+        powers = None
+        if isinstance(self.input, EegInput):
+            powers = ClassPowers.of(self.training, self.input, self.cohort, self.plan.design.noun)
+        return Target(name=self.target, fitted=self.fitted, card=card, within=within, reasons=reasons, powers=powers)
 
     def saved_model(self, targets: list[Target]) -> SavedModel:
         trained_on = self.plan.earlier.model.trained_on if self.plan.earlier else ()

@@ -50,7 +50,11 @@ def before_surgery(cohort: Cohort, covariates: tuple[str, ...]) -> Cohort:
             "too high, and the model cannot help to decide on an operation."
         )
         findings.append(Finding(CODE, message, serious=True))
-    dropped = [name for name in dict.fromkeys((*later, *giving)) if name not in asked]
+    # Beside recordings no model sees a column unasked, and one of words may name a device: the shortcut must see it.
+    kept = asked | {name for name in giving if cohort.recordings and not is_numeric_dtype(cohort.table[name])} - {
+        *later
+    }
+    dropped = [name for name in dict.fromkeys((*later, *giving)) if name not in kept]
     return replace(cohort, table=cohort.table.drop(columns=dropped)).noting(*findings)
 
 
