@@ -45,7 +45,7 @@ def settings_page():
     for title, group in GROUPS.items():
         lines += [f"## {title}\n", "| Setting | Default | Meaning |", "|---|---|---|"]
         for name, field in group.model_fields.items():
-            if name in seen:
+            if name in seen or field.exclude:
                 continue
             seen.add(name)
             default = field.get_default(call_default_factory=True)

@@ -13,7 +13,7 @@ from ictal.evaluation import alarms as scoring
 from ictal.evaluation.predictions import Predictions, cross_validate
 from ictal.evaluation.timelines import evenly_chosen, in_order, time_split
 from ictal.evaluation.uncertainty import as_score, p_chance, ratio_score
-from ictal.inputs.timelines import PooledWindows
+from ictal.inputs.timelines import TimelineInput
 from ictal.settings.tasks import ForecastSettings
 from ictal.studies.study import Study
 
@@ -72,7 +72,7 @@ def own_past(study: Study) -> OwnPast | None:
 
 def _alarm_results(study: Study, held_out: Predictions) -> AlarmResults:
     held_out, rule, lines = held_out.of_repeat(), study.learner.decision, timelines(study.cohort)
-    assert isinstance(rule, Alarms) and isinstance(study.input, PooledWindows)
+    assert isinstance(rule, Alarms) and isinstance(study.input, TimelineInput)
     monitoring, high = Monitoring(rule, held_out.info, held_out.y), held_out.predicted == 1
     tallies, times = monitoring.tallies(high), held_out.info["time"].to_numpy()
     kinds = [np.select([own.true, own.false], ["true", "false"], "other") for own in tallies]

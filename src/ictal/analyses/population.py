@@ -60,6 +60,8 @@ def population(study: Study) -> Population | None:
         .reset_index(drop=True)
         .join(info.reindex(columns=["label", "split", "unit", "seconds"]))
     )
+    if study.cohort.of_series:
+        table["seconds"] = np.array([series.duration_s for series in study.cohort.recordings or ()])[info["row"]]
     minutes, decades = table["seconds"].dropna() / 60, {}
     step = next((step for step in (0.5, 1, 2, 5, 10, 30, 60, 120) if minutes.quantile(0.98) < 10 * step), 360)
     if "age" in table:

@@ -65,8 +65,9 @@ class Inspection:
         lines = [f"{cohort.source} ({cohort.layout})"]
         patients = counted(table["patient"].nunique(), "patient") if "patient" in table else "no patient ids"
         if entries := self.recordings:
-            lines.append(f"{counted(len(entries), 'recording')}, {patients}, {_length(entries)}, {_seizures(entries)}")
-            lines += ["", *_overview(entries)]
+            files = counted(len(entries), "recording") + " as series of features" * cohort.of_series
+            lines.append(f"{files}, {patients}, {_length(entries)}, {_seizures(entries)}")
+            lines += ["", *_overview(entries, cohort.of_series)]
         else:
             numeric = table.select_dtypes("number").columns
             lines += [f"{counted(len(table), 'row')}, {patients}", "", f"Numbers: {listed(numeric) or 'none'}"]
@@ -87,17 +88,24 @@ class Inspection:
 def inspect(path: Any, *, config: str | Path | None = None, **options: Any) -> Inspection:
     """Read the headers of a recording, folder or cohort. Takes the settings of a study, such as ``patient``."""
     settings = make_settings(config, **options)
-    cohort = read_cohort(path, settings.of(ReadingSettings))
+    cohort = read_cohort(path, settings.of(ReadingSettings), series=True)
     if not cohort.recordings:
         return Inspection(cohort, None, cohort.findings)
     try:
-        preparation, findings = eeg.harmonise(cohort.recordings, settings.of(SignalSettings))
+        if cohort.of_series:
+            from ictal.inputs.series import SeriesRows
+
+            input, findings = SeriesRows.planned(cohort, settings)
+            return Inspection(cohort, None, (*input.usable(cohort).findings, *findings))
+        preparation, findings = eeg.harmonise(cohort.recordings, settings.of(SignalSettings), pooled=True)
     except IctalError as error:
         return Inspection(cohort, None, (*cohort.findings, Finding("harmonised", str(error))))
     unfit = [
         path
         for path, recording in zip(cohort.table["path"], cohort.recordings, strict=True)
-        if not eeg.can_supply(recording, preparation)
+        if not eeg.can_supply(
+            recording, eeg.on_own_channels(preparation, recording) if preparation.own_channels else preparation
+        )
     ]
     if unfit:
         message = f"A study would leave out {counted(len(unfit), 'file')} with other channels or too low a rate"
@@ -105,9 +113,10 @@ def inspect(path: Any, *, config: str | Path | None = None, **options: Any) -> I
     return Inspection(cohort, preparation, (*cohort.findings, *findings))
 
 
-def _overview(entries: list[dict[str, Any]]) -> list[str]:
+def _overview(entries: list[dict[str, Any]], series: bool) -> list[str]:
     """A row for each recording if they are few, else for each patient."""
     by = "patient" if len(entries) > 20 and any(entry["patient"] for entry in entries) else "path"
+    rate, channels = ("Step (s)", "Columns") if series else ("Rate (Hz)", "Channels")
     groups: dict[str, list[dict[str, Any]]] = {}
     for entry in entries:
         groups.setdefault(entry[by] or "(none)", []).append(entry)
@@ -117,8 +126,8 @@ def _overview(entries: list[dict[str, Any]]) -> list[str]:
             "Recordings" if by == "patient" else "Patient": len(group) if by == "patient" else group[0]["patient"],
             "Length": _length(group),
             "Gaps": sum(len(entry["segments"]) - 1 for entry in group) or None,
-            "Rate (Hz)": _range(entry["sfreq"] for entry in group),
-            "Channels": _range(len(entry["channels"]) for entry in group),
+            rate: _range(1 / entry["sfreq"] if series else entry["sfreq"] for entry in group),
+            channels: _range(len(entry["channels"]) for entry in group),
             "Seizures": _seizures(group).split(" seizure")[0].replace("seizures ", ""),
         }
         for name, group in list(groups.items())[:_MOST_ROWS]
@@ -129,7 +138,7 @@ def _overview(entries: list[dict[str, Any]]) -> list[str]:
         lines.append(f"... and {len(groups) - _MOST_ROWS:,} more; --json lists every recording.")
     held = Counter(name for entry in entries for name in entry["channels"])
     names = (name if files == len(entries) else f"{name} (in {files:,})" for name, files in held.most_common())
-    lines += ["", f"Channels: {listed(names, 70)}"]
+    lines += ["", f"{channels}: {listed(names, 8 if series else 70)}"]
     if len(entries) == 1:
         for title in ("segments", "seizures", "doubtful"):
             if len(spans := entries[0][title] or ()) > (title == "segments"):

@@ -80,21 +80,23 @@ def _tree(out: Path, cohort: Cohort) -> list[Path]:
 
 def _szcore_table(windows: pd.DataFrame, events: Events, began: pd.Timestamp, end_s: float) -> pd.DataFrame:
     flagged = windows[windows["predicted"] == "seizure"]
+    inside = {
+        (start, end): flagged[flagged["start"].between(start, end)]
+        for start, end in events.events(flagged["start"].to_numpy()).tolist()
+    }
     rows = [
         (
             f"{start:.2f}",
             f"{end - start:.2f}",
             "sz",
-            f"{flagged['p_seizure'][flagged['start'].between(start, end)].max():.2f}",
+            f"{own['p_seizure'].max():.2f}",
+            own["channels"].iloc[0] or "n/a",
         )
-        for start, end in events.events(flagged["start"].to_numpy()).tolist()
+        for (start, end), own in inside.items()
     ]
-    table = pd.DataFrame(
-        rows or [("0.00", f"{end_s:.2f}", "bckg", "n/a")], columns=["onset", "duration", "eventType", "confidence"]
-    )
+    columns = ["onset", "duration", "eventType", "confidence", "channels"]
+    table = pd.DataFrame(rows or [("0.00", f"{end_s:.2f}", "bckg", "n/a", "n/a")], columns=columns)
     withheld_s = windows["mark"].eq(POOR).sum() * events.window_s
     cautions = [windows["caution"].iloc[0], f"{withheld_s:g} s could not be judged" if withheld_s else ""]
     date = "n/a" if pd.isna(began) else f"{began:%Y-%m-%d %H:%M:%S}"
-    return table.assign(
-        channels="n/a", dateTime=date, recordingDuration=f"{end_s:.2f}", caution="; ".join(filter(None, cautions))
-    )
+    return table.assign(dateTime=date, recordingDuration=f"{end_s:.2f}", caution="; ".join(filter(None, cautions)))

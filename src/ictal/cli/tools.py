@@ -14,7 +14,8 @@ def features(
     out: OutFile,
     features: Annotated[str | None, text("A,B", "Features by name.")] = None,
     feature_set: Annotated[
-        str | None, typer.Option("--set", metavar="NAME", help="standard (the default), forecast, outcome or all.")
+        str | None,
+        typer.Option("--set", metavar="NAME", help="standard (the default), forecast, outcome, all, or TASK_model."),
     ] = None,
     window: Window = None,
     no_filter: Annotated[bool, typer.Option("--no-filter", help="Use the signals as recorded.")] = False,

@@ -64,6 +64,11 @@ class Cohort:
         """Which rows belong to a given test set."""
         return self.table.reindex(columns=["split"])["split"].eq("test").to_numpy(bool, na_value=False)
 
+    @property
+    def of_series(self) -> bool:
+        """Whether features over time stand in the recordings' place."""
+        return bool(self.recordings) and not any(recording.waveforms for recording in self.recordings or ())
+
     def column(self, name: str) -> str | None:
         """The table's own spelling of a column's name, whatever the letter case and spaces."""
         return find_column(self.table, name)

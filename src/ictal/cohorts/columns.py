@@ -5,13 +5,16 @@ from collections import defaultdict
 
 import pandas as pd
 
+from ictal import features
 from ictal.cohorts import cells
 from ictal.errors import IctalError, listed
 from ictal.findings import Finding
 from ictal.settings.reading import ReadingSettings
 
 RESERVED = ("path", "patient", "label", "start", "state", "split", "site", "text", "block")
-NO_FEATURES = (*RESERVED, "recording")
+# What ``ictal features`` writes of a recording's place on its patient's timeline.
+SEIZURE_TIMES, DOUBTFUL_TIMES, RECORDING_START = "seizure_times", "doubtful_times", "recording_start"
+NO_FEATURES = (*RESERVED, "recording", SEIZURE_TIMES, DOUBTFUL_TIMES, RECORDING_START)
 _SPLITS = dict.fromkeys(("train", "training", "dev", "val", "valid", "validation"), "train") | dict.fromkeys(
     ("test", "testing", "eval", "evaluation", "holdout"), "test"
 )
@@ -26,6 +29,12 @@ def has_no_ids(settings: ReadingSettings) -> bool:
 def text_columns(settings: ReadingSettings) -> list[str]:
     """The columns whose cells are names, even where they look like numbers."""
     return ["label", "site", "block", "recording", *filter(None, [settings.patient]), *(settings.label or ())]
+
+
+def measured_columns(table: pd.DataFrame, free: list[str]) -> list[str]:
+    """All that are ``free``, unless ``ictal features`` wrote the table: there the others describe the recording."""
+    exported = "recording" in table and any(map(features.parse_column, free))
+    return [name for name in free if "__" in name or not exported]
 
 
 def standardised(table: pd.DataFrame, where: str, settings: ReadingSettings) -> pd.DataFrame:

@@ -12,6 +12,9 @@ from ictal import eeg
 from ictal.cohorts import cells
 from ictal.cohorts.cohort import Cohort
 from ictal.cohorts.columns import has_no_ids, standardised
+from ictal.cohorts.series import read_series
+from ictal.cohorts.tables import TABLES
+from ictal.eeg.arrays import SUFFIXES as ARRAYS
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
 from ictal.progress import track
@@ -105,7 +108,7 @@ def assemble(where: str, layout: str, root: Path, table: pd.DataFrame, settings:
             absent.append(shown(name))
             continue
         try:
-            recordings[line] = eeg.read(files[line])
+            recordings[line] = _read(where, files[line], table.loc[line], settings)
         except IctalError as error:
             message = str(error).replace(str(files[line]), shown(name))
             for folder in (files[line].parent.resolve(), files[line].parent):  # before the names of companion files
@@ -117,6 +120,17 @@ def assemble(where: str, layout: str, root: Path, table: pd.DataFrame, settings:
         raise IctalError(f"No recording of {where} can be read. {causes} Paths start from {root.resolve()}.")
     table = table.loc[list(recordings)]
     return with_recordings(where, layout, table, tuple(recordings.values()), settings).noting(*findings)
+
+
+def _read(where: str, file: Path, row: pd.Series, settings: ReadingSettings) -> eeg.Recording:
+    if file.suffix.lower() in TABLES:
+        return read_series(file, row.index)
+    rate = next((value for name, value in row.dropna().items() if cells.key(name) == "sfreq"), None)
+    if isinstance(rate, str) and file.suffix.lower() in ARRAYS:
+        if not re.fullmatch(r"\d+\.?\d*", number := rate.lower().removesuffix("hz").strip()):
+            raise IctalError(f"{shown(where)}, row {row.name}: sfreq is {rate!r}. Write the rate in Hz, such as 256.")
+        rate = float(number)
+    return eeg.read(file, settings, sfreq=rate)
 
 
 def with_recordings(

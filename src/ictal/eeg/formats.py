@@ -4,10 +4,11 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ictal.eeg import bids, headers, names
+from ictal.eeg import arrays, bids, headers, names
 from ictal.eeg.brainvision import read_brainvision
 from ictal.eeg.edf import read_edf
 from ictal.eeg.eeglab import read_eeglab
@@ -19,6 +20,7 @@ from ictal.eeg.raw import from_raw, read_fif
 from ictal.eeg.recording import Contents, Recording
 from ictal.eeg.selection import select
 from ictal.errors import IctalError, listed
+from ictal.settings.reading import ReadingSettings
 
 READERS: dict[str, Callable[[Path], Contents]] = {
     ".edf": read_edf,
@@ -43,8 +45,13 @@ _COMPANIONS = {
 BONN_NAME = re.compile(r"([ZONFS])\d{3}\.txt", re.IGNORECASE)
 
 
-def read(source: Any) -> Recording:
-    """Read the header of a recording, given as a path or an MNE ``Raw``. Samples are read when asked for."""
+def read(source: Any, settings: ReadingSettings | None = None, *, sfreq: float | None = None) -> Recording:
+    """Read the header of a recording, given as a path or an MNE ``Raw``. Samples are read when asked for.
+
+    ``sfreq`` is the rate of a ``.npy`` or ``.mat`` file, and the ``settings`` say what else such a file does not.
+    """
+    array = partial(arrays.read_array, stated=settings or ReadingSettings(), sfreq=sfreq)
+    readers = READERS | dict.fromkeys(arrays.SUFFIXES, array)
     if isinstance(source, Recording):
         return source
     if hasattr(source, "n_times") and hasattr(source, "info"):
@@ -56,18 +63,18 @@ def read(source: Any) -> Recording:
         if not path.is_file():
             cause = "is a folder or a device" if path.exists() else "does not exist"
             raise IctalError(f"{source} {cause}. Give the path of one recording.")
-        if path.suffix.lower() not in READERS:
-            raise IctalError(f"{source} is not in a format that Ictal reads ({listed(READERS, 20)}). Export it as EDF.")
+        if path.suffix.lower() not in readers:
+            raise IctalError(f"{source} is not in a format that Ictal reads ({listed(readers, 20)}). Export it as EDF.")
         if path.stat().st_size == 0:
             raise IctalError(f"{source} is empty. Copy or export the recording again.")
-        return select(path, _contents(path))
+        return select(path, _contents(path, readers[path.suffix.lower()]))
     except OSError as error:
         raise IctalError(f"{source} cannot be opened ({error.strerror}). Check its permissions.") from None
 
 
-def _contents(path: Path) -> Contents:
+def _contents(path: Path, reader: Callable[[Path], Contents]) -> Contents:
     try:
-        contents = READERS[path.suffix.lower()](path)
+        contents = reader(path)
         if len(contents.signals) > headers.MOST_SIGNALS:
             raise headers.damaged(path, f"it claims {len(contents.signals):,} signals")
         signals = (replace(one, label=" ".join(one.label[: names.LONGEST].split())) for one in contents.signals)

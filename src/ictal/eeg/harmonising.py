@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 from typing import Any
 
 from pydantic import ValidationError
 
 from ictal.eeg import montages, names
-from ictal.eeg.preparation import Preparation, lowest_rate
+from ictal.eeg.preparation import Preparation, lowest_rate, require_waveforms
 from ictal.eeg.recording import Recording
 from ictal.eeg.selection import reselect
 from ictal.errors import IctalError, counted, listed
@@ -34,26 +34,44 @@ class _Choice:
 
 
 def harmonise(
-    recordings: Iterable[Recording], settings: SignalSettings, **defaults: Any
+    recordings: Iterable[Recording], settings: SignalSettings, pooled: bool = False, **defaults: Any
 ) -> tuple[Preparation, list[Finding]]:
     """One preparation for all, from the user's ``settings``, else a task's ``defaults``, else the files.
 
     Defaults give way to what the files hold; settings never do. A few odd files may be unable to supply
-    the result: ``check`` finds them.
+    the result: ``check`` finds them. If features can be ``pooled``, recordings that differ keep their own channels.
     """
     recordings = [as_set(recording, settings.electrodes, settings.channels or ()) for recording in recordings]
     if not recordings:
         raise IctalError("There is no recording to prepare. Give at least one.")
+    for recording in recordings:
+        require_waveforms(recording)
     intracranial = 2 * sum(recording.intracranial for recording in recordings) > len(recordings)
     if intracranial:  # a task's channels and pairs are the scalp's, whatever the contacts are called
         scalp = ("channels", "montage") if defaults.get("montage") in montages.PAIRS else ("channels",)
         defaults = {name: value for name, value in defaults.items() if name not in scalp}
     references = _references(recordings)
-    choice, notes = _channels(recordings, references, settings, defaults)
+    sets: ChannelSets = Counter()
+    for held, files in Counter(recording.ch_names for recording in recordings).items():
+        sets[tuple(names.in_order(held))] += files
+    own = pooled and not settings.channels
+    if own and settings.own_channels is not None:
+        own = settings.own_channels
+    elif own:
+        own = _differ(sets, intracranial)
+    if own:
+        montage = settings.montage or ("bipolar" if intracranial else defaults.get("montage", "recorded"))
+        choice = replace(_own(max(sets, key=len), montage, intracranial), montage=montage)
+        sizes = " to ".join(map(str, dict.fromkeys((min(map(len, sets)), max(map(len, sets))))))
+        notes = [f"Each recording keeps its own {sizes} channels, and features are pooled over them."]
+    elif intracranial and settings.montage == "bipolar" and (pairs := _contact_pairs(sets, settings)).files:
+        choice, notes = pairs, _unused(sets, pairs)
+    else:
+        choice, notes = _channels(sets, references, settings, defaults)
     fields, more = _rate_and_filters([recording.sfreq for recording in recordings], settings, defaults)
     fields |= {"channels": choice.channels, "montage": choice.montage}
-    fields |= {"intracranial": intracranial, "electrodes": settings.electrodes}
-    if choice.montage == "recorded" and not _is_bipolar(choice.channels) and len(references) == 1:
+    fields |= {"intracranial": intracranial, "electrodes": settings.electrodes, "own_channels": bool(own)}
+    if choice.montage == "recorded" and not _is_bipolar(choice.channels) and len(references) == 1 and not own:
         fields["reference"] = next(iter(references))
     try:
         preparation = Preparation(**defaults | fields)
@@ -68,6 +86,38 @@ def harmonise(
             f"{lowest_rate(preparation):.0f} Hz. Lower `sfreq` or `lowpass_hz`."
         )
     return preparation, [Finding("harmonised", note) for note in notes + more]
+
+
+def on_own_channels(preparation: Preparation, recording: Recording) -> Preparation:
+    """The same rate and filters, on all of this recording's channels, in the montage as far as they allow it."""
+    recording = as_set(recording, preparation.electrodes)
+    own = _own(tuple(names.in_order(recording.ch_names)), preparation.montage, recording.intracranial)
+    return preparation.model_copy(update={"channels": own.channels, "montage": own.montage, "own_channels": False})
+
+
+def _own(held: tuple[str, ...], montage: str, intracranial: bool) -> _Choice:
+    if montage in montages.PAIRS:
+        on_scalp = (name for name in montages.PAIRS[montage] if montages.terms(held, name))
+        pairs = tuple(montages.along_shafts(held) if intracranial else on_scalp)
+        if pairs and (2 * len(pairs) >= len(held) or not intracranial):
+            return _Choice(montage, pairs, 1)
+    averaged = montage == "average" and len(held) > 1 and not any("-" in name for name in held)
+    return _Choice("average" if averaged else "recorded", held, 1)
+
+
+def _differ(sets: ChannelSets, intracranial: bool) -> bool:
+    """Whether shared channels would leave out a quarter of the usual implant, or half of the scalp recordings."""
+    if intracranial:
+        shared = set.intersection(*({name.casefold() for name in held} for held in sets))
+        return len(shared) < 0.75 * median(map(len, sets))
+    try:
+        return len(sets) > 1 and 2 * _automatic(sets, False).files <= sets.total()
+    except IctalError:
+        return True
+
+
+def _contact_pairs(sets: ChannelSets, settings: SignalSettings) -> _Choice:
+    return _shared(sets, "bipolar", montages.along_shafts(_pool(sets, "recorded", settings.channels)))
 
 
 def as_set(recording: Recording, electrodes: str | None, channels: tuple[str, ...] = ()) -> Recording:
@@ -104,11 +154,8 @@ def _references(recordings: Sequence[Recording]) -> Counter[str]:
 
 
 def _channels(
-    recordings: Sequence[Recording], references: Counter[str], settings: SignalSettings, defaults: dict[str, Any]
+    sets: ChannelSets, references: Counter[str], settings: SignalSettings, defaults: dict[str, Any]
 ) -> tuple[_Choice, list[str]]:
-    sets: ChannelSets = Counter()
-    for held, files in Counter(recording.ch_names for recording in recordings).items():
-        sets[tuple(names.in_order(held))] += files
     mixed, montage = len(references) > 1, settings.montage or defaults.get("montage")
     notes = []
     if settings.channels:
@@ -155,8 +202,8 @@ def _automatic(sets: ChannelSets, mixed_references: bool) -> _Choice:
     if not best.channels:
         examples = "; ".join(listed(held, 4) for held, _ in sets.most_common(3))
         raise IctalError(
-            f"The recordings share no channel (they have {examples}). Study each kind apart, or name the "
-            "channels to use with `channels` in the settings."
+            f"The recordings share no channel (they have {examples}). Use a model of features, which pools "
+            "over each recording's own, or name the channels to use with `channels` in the settings."
         )
     return best
 

@@ -1,6 +1,8 @@
 """Derive channels by name, from whatever montage a file was recorded in."""
 
+import re
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
 
@@ -20,8 +22,16 @@ _PARASAGITTAL = ("Fp1 F3 C3 P3 O1", "Fp2 F4 C4 P4 O2")
 PAIRS = {
     "bipolar": _chains(*_TEMPORAL, *_PARASAGITTAL, "Fz Cz Pz"),
     "tcp": _chains(*_TEMPORAL, "A1 T7 C3 Cz C4 T8 A2", *_PARASAGITTAL),
+    "neonatal": _chains("Fp1 T7 O1", "Fp2 T8 O2", "Fp1 C3 O1", "Fp2 C4 O2", "T7 C3 Cz C4 T8"),
 }
 _REFERENCE = ""
+
+
+def along_shafts(contacts: Iterable[str]) -> list[str]:
+    """Each contact against the next of its shaft or strip. No pair spans a missing contact."""
+    matches = filter(None, (re.fullmatch(r"(.*?)(\d+)", name) for name in contacts))
+    places = {(match[1].casefold(), int(match[2])): match[0] for match in matches}
+    return [f"{places[shaft, n]}-{places[shaft, n + 1]}" for shaft, n in sorted(places) if (shaft, n + 1) in places]
 
 
 def _ends(channel: str, among: tuple[str, ...]) -> tuple[str, str]:
@@ -69,6 +79,11 @@ def terms(ch_names: tuple[str, ...], channel: str, average: bool = False) -> Ter
     """How to get ``channel`` from a file's channels, or None. For an ``average``, any common reference does."""
     if average and _hub(ch_names) != _REFERENCE:
         return _difference(ch_names, names.key(channel, ch_names), _hub(ch_names))
+    rows = {name.casefold(): row for row, name in enumerate(ch_names)} if "-" in channel else {}
+    for dash in re.finditer("-", "" if channel.casefold() in rows else channel):  # two contacts, by their own names
+        first, second = (rows.get(end.casefold()) for end in (channel[: dash.start()], channel[dash.end() :]))
+        if first is not None and second is not None and first != second:
+            return {first: 1.0, second: -1.0}
     if (row := names.locate(channel, ch_names)) is not None:
         return {row: 1.0}
     return _difference(ch_names, *_ends(channel, ch_names)) if names.pair(channel) else None

@@ -17,6 +17,7 @@ _MONTAGES = {
     "average": "re-referenced to their average",
     "bipolar": "in the longitudinal bipolar montage",
     "tcp": "in the temporal central parasagittal (TCP) montage",
+    "neonatal": "in the neonatal bipolar montage",
 }
 
 
@@ -32,6 +33,8 @@ class Preparation(BaseModel):
     ``intracranial`` says what the files were, so that contact C3 is never taken for the scalp's. ``electrodes``
     overrules what a file's labels suggest. Its value "counted" is for models that were saved without it: a file is
     intracranial if contacts outnumber the labels that could be the scalp's, and nothing declared counts.
+
+    With ``own_channels``, ``channels`` are only an example: ``on_own_channels`` gives each recording's preparation.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -47,6 +50,7 @@ class Preparation(BaseModel):
     reference: str | None = None
     intracranial: bool | None = None
     electrodes: Electrodes | Literal["counted"] | None = None
+    own_channels: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -86,10 +90,13 @@ class Preparation(BaseModel):
         order = self.butterworth_order
         kind = f"Butterworth filters of order {order}" if order else "filters" if self.causal else "FIR filters"
         design = f"{'causal' if self.causal else 'zero-phase'} {kind}"
-        return (
-            f"The EEG ({counted(len(self.channels), 'channel')}: {listed(self.channels, 32)}) {was} analysed at "
-            f"{self.sfreq:g} Hz, {'in bipolar pairs' if derived else _MONTAGES[self.montage]}, "
-            + (f"and {was} {_and(steps)} ({design})." if steps else "without filtering.")
+        montage = "in bipolar pairs" if derived else _MONTAGES[self.montage]
+        if self.intracranial and self.montage == "bipolar":
+            montage = "in bipolar pairs along each shaft or strip"
+        channels = f"{counted(len(self.channels), 'channel')}: {listed(self.channels, 32)}"
+        channels = "each recording's own channels" if self.own_channels else channels
+        return f"The EEG ({channels}) {was} analysed at {self.sfreq:g} Hz, {montage}, " + (
+            f"and {was} {_and(steps)} ({design})." if steps else "without filtering."
         )
 
 
@@ -102,6 +109,14 @@ def lowest_rate(preparation: Preparation) -> float:
     return min(0.95 * preparation.sfreq, (preparation.lowpass_hz or preparation.sfreq) / 0.45)
 
 
+def require_waveforms(recording: Recording) -> None:
+    if not recording.waveforms:
+        raise IctalError(
+            f"{recording.path} is a series of features, and this needs the EEG itself. Use a model of features, and "
+            "keep series and recordings in separate cohorts."
+        )
+
+
 def check(recording: Recording, preparation: Preparation) -> None:
     """Raise IctalError unless the recording has the channels and the rate that the preparation needs."""
     fitted(recording, preparation)
@@ -109,6 +124,7 @@ def check(recording: Recording, preparation: Preparation) -> None:
 
 def fitted(recording: Recording, preparation: Preparation) -> Recording:
     """The recording with its channels named as the preparation names them. Raises as ``check`` does."""
+    require_waveforms(recording)
     average = preparation.montage == "average"
 
     def lacking() -> list[str]:

@@ -51,15 +51,20 @@ def read_fif(path: Path) -> Contents:
     return from_raw(raw, tuple(map(Path, raw.filenames)))
 
 
+def signals_of(mne_object: Any) -> tuple[Signal, ...]:
+    """The channels of a ``Raw`` or of ``Epochs``."""
+    signals, info = [], mne_object.info
+    for label, kind in zip(mne_object.ch_names, mne_object.get_channel_types(), strict=True):
+        brain = kind == "eeg" or channels.declared(kind) == "intracranial"
+        fault = "as not EEG" if not brain else "as marked bad" if label in info["bads"] else ""
+        signals.append(Signal(label, float(info["sfreq"]), "V", kind=channels.declared(kind), fault=fault))
+    return tuple(signals)
+
+
 def from_raw(raw: Any, files: tuple[Path, ...] = ()) -> Contents:
     """Wrap an MNE ``Raw``, without copying or loading its samples."""
     sfreq, notes, date = float(raw.info["sfreq"]), raw.annotations, raw.info["meas_date"]
-    signals = []
-    for label, kind in zip(raw.ch_names, raw.get_channel_types(), strict=True):
-        brain = kind == "eeg" or channels.declared(kind) == "intracranial"
-        fault = "as not EEG" if not brain else "as marked bad" if label in raw.info["bads"] else ""
-        signals.append(Signal(label, sfreq, "V", kind=channels.declared(kind), fault=fault))
     segments = ((0.0, int(raw.n_times) / sfreq),)
     timed = zip(notes.onset - raw.first_time, notes.duration, map(str, notes.description), strict=True)
     start = date.replace(tzinfo=None) + timedelta(seconds=raw.first_time) if date else None
-    return Contents(tuple(signals), _RawSource(raw, files), segments, start, pauses.in_true_time(timed, segments))
+    return Contents(signals_of(raw), _RawSource(raw, files), segments, start, pauses.in_true_time(timed, segments))

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -76,6 +76,7 @@ class Recording:
     ``contents`` is all that the file holds, with the signals that are not EEG.
     """
 
+    waveforms: ClassVar[bool] = True  # false for a series of features that stands in a recording's place
     path: Path
     sfreq: float
     ch_names: tuple[str, ...]

@@ -101,7 +101,8 @@ def _unlike_microvolts(path: Path, contents: Contents, rows: list[int]) -> set[i
         raise IctalError(
             f"{path} gives {f'the unknown unit {unit!r}' if unit else 'no unit'} for "
             f"{listed(contents.signals[row].label for row in rows)}, and an amplitude of {usual:.3g} is not that of "
-            f"EEG in microvolts ({low:g} to {high:g}). Export it again with the unit set to uV, mV or V."
+            f"EEG in microvolts ({low:g} to {high:g}). Export it again with the unit set to uV, mV or V; for a bare "
+            "array, state it with the setting `unit`."
         )
     odd = (sizes > 0) & ((sizes <= min(low, usual / 50)) | (sizes >= max(high, usual * 200)))
     return set(np.array(rows)[odd].tolist())

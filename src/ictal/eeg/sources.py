@@ -86,7 +86,7 @@ class InMemory:
     values: np.ndarray  # (signals, times)
 
     def read(self, first: int, last: int, rows: Sequence[int]) -> np.ndarray:
-        return self.values[list(rows), first:last]
+        return np.asarray(self.values[list(rows), first:last], dtype=float)
 
     def fingerprint(self) -> str:
         return hashlib.sha256(self.values.tobytes()).hexdigest()

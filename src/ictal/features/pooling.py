@@ -27,6 +27,12 @@ def pool_channels(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(pooled.reshape(len(frame), len(columns)), frame.index, columns.view(), copy=False)
 
 
+def channel_of(column: str) -> str:
+    """``C3__rms`` gives ``C3``. A column that belongs to no channel, such as ``mean__rms``, gives an empty text."""
+    place = column.rpartition("__")[0]
+    return "" if place in SUMMARIES else place
+
+
 @lru_cache(maxsize=16)
 def _grouping(columns: tuple[str, ...]) -> tuple[list[int], list[tuple[list[int], np.ndarray]], pd.Index]:
     """The columns to pool; for each group size, its values' positions and their columns; the new names."""

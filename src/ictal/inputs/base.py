@@ -5,13 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from ictal import eeg
 from ictal.cohorts import Cohort, read_cohort
+from ictal.cohorts.reading import as_series
+from ictal.eeg.arrays import STATED_RATE
+from ictal.eeg.preparation import require_waveforms
 from ictal.errors import IctalError, counted, listed
 from ictal.evaluation.samples import Samples
 from ictal.findings import Finding
@@ -25,6 +28,7 @@ class Input(Part):
     """``names`` are the columns that a trained model expects. An input is planned from a cohort without them."""
 
     needs_recordings: ClassVar[bool] = False
+    needs_series: ClassVar[bool] = False
     covariates: Columns = {}
     names: tuple[str, ...] = ()
 
@@ -42,14 +46,16 @@ class Input(Part):
 
     def read(self, source: Any, settings: ReadingSettings) -> Cohort:
         """New data, which may call their patients' column as the study's did."""
-        cohort = read_cohort(source, settings.model_copy(update={"patient": None}))
+        cohort = read_cohort(source, settings.model_copy(update={"patient": None}), self.needs_series)
         named = settings.patient and cohort.column(settings.patient) not in (None, "patient")
-        return read_cohort(source, settings) if named else cohort
+        cohort = read_cohort(source, settings, self.needs_series) if named else cohort
+        return as_series(cohort, settings) if self.needs_series else cohort
 
     def usable(self, cohort: Cohort) -> Cohort:
         """The cohort without the rows that cannot supply this input, which become findings."""
         if self.needs_recordings != (cohort.recordings is not None):
             wanted = "EEG recordings" if self.needs_recordings else "a table with one row per sample"
+            wanted = "series of features, with a `start` column" if self.needs_series else wanted
             raise IctalError(f"This model needs {wanted}, and {cohort.source} holds none.")
         return cohort
 
@@ -92,15 +98,14 @@ class Input(Part):
         return [Finding("missing_values", message)]
 
 
-class EegInput(Input):
-    """Input from recordings, all of which are brought to one ``preparation``."""
+class FileInput(Input):
+    """Input from a file for each of the cohort's rows: a recording, or a series in its place."""
 
     needs_recordings = True
-    preparation: eeg.Preparation
 
+    @abstractmethod
     def check(self, recording: eeg.Recording) -> None:
         """Raise if a recording cannot supply this input."""
-        eeg.check(recording, self.preparation)
 
     def usable(self, cohort: Cohort) -> Cohort:
         recordings, paths = recordings_of(super().usable(cohort)), cohort.table["path"]
@@ -117,8 +122,27 @@ class EegInput(Input):
         fit = np.setdiff1d(np.arange(len(paths)), [row for alike in unfit.values() for row, _ in alike])
         if not len(fit):
             raise next(iter(unfit.values()))[0][1]
-        kept = cohort.take(fit)
-        return kept.noting(*findings, *eeg.reference_findings(recordings_of(kept), self.preparation))
+        return cohort.take(fit).noting(*findings)
+
+
+class EegInput(FileInput):
+    """Input from recordings, all of which are brought to one ``preparation``."""
+
+    preparation: eeg.Preparation
+
+    def adapted(self, recording: eeg.Recording) -> Self:
+        """This input, with the channels that it reads in one recording."""
+        if not self.preparation.own_channels:
+            return self
+        return self.but(preparation=eeg.on_own_channels(self.preparation, recording))
+
+    def check(self, recording: eeg.Recording) -> None:
+        require_waveforms(recording)
+        eeg.check(recording, self.adapted(recording).preparation)
+
+    def usable(self, cohort: Cohort) -> Cohort:
+        kept = super().usable(cohort)
+        return kept.noting(*eeg.reference_findings(recordings_of(kept), self.preparation))
 
     def chosen(self) -> dict[str, Any]:
         return self.preparation.model_dump(include={"channels", "montage", "sfreq", "highpass_hz", "lowpass_hz"})
@@ -128,6 +152,13 @@ def recordings_of(cohort: Cohort) -> tuple[eeg.Recording, ...]:
     if cohort.recordings is None:
         raise IctalError(f"{cohort.source} has no `path` column, and this needs EEG recordings.")
     return cohort.recordings
+
+
+def reading_settings(cohort: Cohort, given: dict[str, Any]) -> dict[str, Any]:
+    """Those of a study's settings by which new data are read. Its rate is one only where files were read at it."""
+    stated = any(repair.kind == STATED_RATE for one in cohort.recordings or () for repair in one.repairs)
+    names = ("patient", "seizure_words", "variable", "axes", "ch_names", "unit", *(["sfreq"] if stated else []))
+    return {name: given[name] for name in names if given.get(name, "none") != "none"}
 
 
 def where(samples: Samples, rows: Any, cohort: Cohort) -> str:

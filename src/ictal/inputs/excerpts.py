@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ictal import eeg, features
-from ictal.cohorts import Cohort, cells
+from ictal.cohorts import Cohort
 from ictal.eeg.cleanest import RULES, Excerpt, cleanest
 from ictal.errors import IctalError, counted, listed
 from ictal.evaluation.samples import Samples
@@ -16,7 +16,7 @@ from ictal.findings import Finding
 from ictal.inputs.base import recordings_of
 from ictal.inputs.columns import ANY_STATE
 from ictal.inputs.faults import recording_verdict, window_verdicts
-from ictal.inputs.patients import patients_from_paths, people, per_patient, with_states
+from ictal.inputs.patients import as_patients, given_intervals, people, row_states
 from ictal.inputs.windows import WindowFeatures
 from ictal.parallel import parallel_map
 from ictal.runs.cache import Cache, code_version, digest
@@ -46,16 +46,16 @@ class PatientFeatures(WindowFeatures):
     """One sample per patient, with columns such as ``sleep__hurst_exp``. ``info`` lists what was ``used``."""
 
     kind = "patient_eeg"
+    averages_channels = True
     states: tuple[str, ...]
     excerpt_s: float
 
     def read(self, source: Any, settings: ReadingSettings) -> Cohort:
-        cohort = super().read(source, settings)
-        return cohort if cohort.recordings is None else per_patient(patients_from_paths(with_states(cohort)))
+        return as_patients(super().read(source, settings))
 
     def encode(self, cohort: Cohort, cache: Cache | None) -> Samples:
         """A recording with nothing to judge counts as missing, and so does a patient who has no other."""
-        states, intervals = self._states(cohort), self._intervals(cohort)
+        states, intervals = row_states(cohort, self.states), self._intervals(cohort)
         rows = np.flatnonzero(np.isin(states, self.states))
         recordings, seizures = recordings_of(cohort), cohort.seizures or (None,) * len(states)
         jobs = [(recordings[row], seizures[row] or (), intervals[row]) for row in rows]
@@ -96,13 +96,14 @@ class PatientFeatures(WindowFeatures):
 
     def _one(self, cache: Cache | None, job: Job) -> tuple[Excerpt, pd.Series, dict[str, str]]:
         recording, seizures, given = job
+        preparation = self.adapted(recording).preparation
 
         def choose() -> pd.DataFrame:
             length_s = given[1] - given[0] if given else self.excerpt_s
-            return pd.DataFrame([asdict(cleanest(recording, self.preparation, length_s, seizures, given))], dtype=float)
+            return pd.DataFrame([asdict(cleanest(recording, preparation, length_s, seizures, given))], dtype=float)
 
         if cache and not given and recording.duration_s > 10 * self.excerpt_s:
-            recipe = self.preparation.channels, self.preparation.montage, self.excerpt_s, seizures
+            recipe = preparation.channels, preparation.montage, self.excerpt_s, seizures
             chosen = cache.table(digest(recording.fingerprint(), recipe, code_version("eeg")), choose)
         else:
             chosen = choose()
@@ -112,27 +113,9 @@ class PatientFeatures(WindowFeatures):
         sound = window_verdicts(faults)["fault"].eq("").to_numpy(bool)
         return excerpt, self.summary(windows[sound] if sound.any() else windows), recording_verdict(faults)
 
-    def _states(self, cohort: Cohort) -> np.ndarray:
-        if self.states == (ANY_STATE,) or (len(self.states) == 1 and "state" not in cohort.table):
-            return np.full(len(cohort.table), self.states[0], dtype=object)
-        if "state" not in cohort.table:
-            raise IctalError(
-                f"{cohort.source} does not say which EEG is wake and which sleep, and this model reads them apart. "
-                "Put `wake` or `sleep` in each file's name, or give a table with path, patient and state."
-            )
-        if not cohort.table["state"].isin(self.states).any():
-            raise IctalError(f"This model needs {self.states[0]} EEG, and {cohort.source} holds none.")
-        return cohort.table["state"].to_numpy(dtype=object)
-
     def _intervals(self, cohort: Cohort) -> list[Interval | None]:
         """What ``start_s`` and ``end_s`` give. One of them alone stands for an excerpt of the usual length."""
-        table = cohort.table.set_axis(cohort.lines)
-        starts, ends = (
-            np.concatenate([cells.seconds(table[name].iloc[[row]], cohort.source) for row in range(len(table))])
-            if (name := cohort.column(wanted))
-            else np.full(len(table), np.nan)
-            for wanted in ("start_s", "end_s")
-        )
+        starts, ends = given_intervals(cohort)
         starts = np.where(np.isnan(starts), np.maximum(ends - self.excerpt_s, 0), starts)
         intervals: list[Interval | None] = []
         for line, recording, start, end in zip(cohort.lines, recordings_of(cohort), starts, ends, strict=True):

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ictal import features
-from ictal.cohorts import Cohort
+from ictal.cohorts import Cohort, cells
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
+from ictal.inputs.columns import ANY_STATE
 
 # Columns that describe a recording, where all others describe its patient.
 OF_RECORDING = ("path", "state", "start", "start_s", "end_s")
@@ -73,6 +74,30 @@ def with_states(cohort: Cohort) -> Cohort:
     return replace(cohort, table=table.assign(state=states.where(states.notna(), named)))
 
 
+def states_of(cohort: Cohort) -> tuple[str, ...]:
+    present = set(cohort.table.get("state", ()))
+    return tuple(state for state in _STATES if state in present) or (ANY_STATE,)
+
+
+def row_states(cohort: Cohort, states: tuple[str, ...]) -> np.ndarray:
+    """Each row's state, for a model that reads ``states``."""
+    if states == (ANY_STATE,) or (len(states) == 1 and "state" not in cohort.table):
+        return np.full(len(cohort.table), states[0], dtype=object)
+    if "state" not in cohort.table:
+        raise IctalError(
+            f"{cohort.source} does not say which EEG is wake and which sleep, and this model reads them apart. "
+            "Put `wake` or `sleep` in each file's name, or give a table with path, patient and state."
+        )
+    if not cohort.table["state"].isin(states).any():
+        raise IctalError(f"This model needs {states[0]} EEG, and {cohort.source} holds none.")
+    return cohort.table["state"].to_numpy(dtype=object)
+
+
+def as_patients(cohort: Cohort) -> Cohort:
+    """New recordings with their states, and what is known of each patient on all of their rows."""
+    return cohort if cohort.recordings is None else per_patient(patients_from_paths(with_states(cohort)))
+
+
 def patients_from_paths(cohort: Cohort) -> Cohort:
     """In a bare folder, ``p1_wake.edf`` and ``p1_sleep.edf`` are one patient, as are ``p1/wake.edf`` and its like."""
     paths = cohort.table["path"]
@@ -82,6 +107,17 @@ def patients_from_paths(cohort: Cohort) -> Cohort:
     message = "Files whose paths differ only in wake and sleep were taken to be one patient's."
     table = cohort.table.assign(patient=stems.replace("", "patient"))
     return replace(cohort, table=table, anonymous=False).noting(Finding("states", message))
+
+
+def given_intervals(cohort: Cohort) -> tuple[np.ndarray, ...]:
+    """Each row's ``start_s`` and its ``end_s``, NaN where it gives none."""
+    table = cohort.table.set_axis(cohort.lines)
+    return tuple(
+        np.concatenate([cells.seconds(table[name].iloc[[row]], cohort.source) for row in range(len(table))])
+        if (name := cohort.column(wanted))
+        else np.full(len(table), np.nan)
+        for wanted in ("start_s", "end_s")
+    )
 
 
 def _state(cohort: Cohort, row: int, text: object) -> str | None:

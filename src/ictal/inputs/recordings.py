@@ -75,10 +75,10 @@ class RecordingSummary(WindowFeatures, RecordingInput):
 
 
 def _summarised(windows: pd.DataFrame, sound: np.ndarray) -> pd.Series:
-    """Loudness is the total power on the diagonals of ``band_cov``."""
+    """Loudness is the total power on the diagonals of ``band_cov``, or the mean amplitude of pooled channels."""
     covariance, diagonal = _covariances(tuple(windows.columns.tolist()))
     values = windows.to_numpy(dtype=np.float64)
-    loudness = np.nansum(values[:, diagonal], axis=1)
+    loudness = np.nansum(values[:, diagonal | (windows.columns == "mean__rms")], axis=1)
     if (alive := loudness > 0).any():
         sound = sound & alive & (loudness <= np.quantile(loudness[alive], QUIET_SHARE))
     values = values[sound] if sound.any() else values
@@ -93,5 +93,5 @@ def _summarised(windows: pd.DataFrame, sound: np.ndarray) -> pd.Series:
 def _covariances(columns: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
     """Which columns hold a covariance, and which of those a channel's with itself."""
     parsed = [features.parse_column(column) for column in columns]
-    covariance = np.array([bool(p and p[1] == "band_cov") for p in parsed])
+    covariance = np.array([bool(p and p[0] and p[1] == "band_cov") for p in parsed])
     return covariance, covariance & np.array([bool(p and len(set(p[0])) == 1) for p in parsed])

@@ -7,7 +7,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from ictal.cohorts import Cohort
-from ictal.cohorts.columns import NO_FEATURES
+from ictal.cohorts.columns import NO_FEATURES, measured_columns
 from ictal.errors import IctalError, counted, listed
 from ictal.evaluation.samples import Samples
 from ictal.findings import Finding
@@ -28,9 +28,10 @@ class TableRows(Input):
     def planned(cls, cohort: Cohort, covariates: tuple[str, ...]) -> tuple[Self, list[Finding]]:
         taken = {*NO_FEATURES, *cohort.targets, *map(cohort.column, covariates)}
         free = cohort.table[[name for name in cohort.table if name not in taken]]
-        numeric = tuple(name for name, dtype in free.dtypes.items() if is_numeric_dtype(dtype))
+        measured = free[measured_columns(cohort.table, list(free))]
+        numeric = tuple(name for name, dtype in measured.dtypes.items() if is_numeric_dtype(dtype))
         others = free.columns.difference(numeric, sort=False)
-        for name in others:
+        for name in measured.columns.difference(numeric, sort=False):
             check_not_mistyped(cohort, name)
         if not numeric and not covariates:
             raise IctalError(
@@ -41,7 +42,8 @@ class TableRows(Input):
             known = free[list(numeric)].notna().groupby(cohort.tested).any()
             if (lacking := known.columns[known.iloc[0] & ~known.iloc[-1]]).size:
                 raise IctalError(f"The test data lack {listed(lacking)}. Add these columns, or remove them from both.")
-        message = f"Columns of text were not used: {listed(others)}. Name them in --covariates to use them."
+        which = "of text" if measured.shape == free.shape else "that are no EEG features"
+        message = f"Columns {which} were not used: {listed(others)}. Name them in --covariates to use them."
         return cls(columns=numeric), [Finding("unused_columns", message)] if len(others) else []
 
     def encode(self, cohort: Cohort, cache: Cache | None) -> Samples:

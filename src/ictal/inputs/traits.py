@@ -15,11 +15,12 @@ _WINDOWS, _WINDOW_S = 24, 4.0
 
 
 def typical_traits(preparation: eeg.Preparation, recording: eeg.Recording) -> dict[str, float]:
-    """The median window's power by band and by channel, for a model of whole recordings."""
-    bands, power, likeness = _measured(preparation, recording)
+    """The median window's power by band and by shared channel, for a model of whole recordings."""
+    own = eeg.on_own_channels(preparation, recording) if preparation.own_channels else preparation
+    bands, power, likeness = _measured(own, recording)
     logs = np.log(np.median(power, axis=2) + FLAT_UV**2)
-    channels = [f"power on {name}" for name in preparation.channels]
-    values = [*logs.mean(axis=1), *(logs.mean(axis=0) - logs.mean()), likeness]
+    channels = [f"power on {name}" for name in own.channels if not preparation.own_channels]
+    values = [*logs.mean(axis=1), *(logs.mean(axis=0) - logs.mean())[: len(channels)], likeness]
     return dict(zip([*bands, *channels, "likeness between channels"], map(float, values), strict=True))
 
 

@@ -1,7 +1,8 @@
 """Features of a recording's windows: the model input of most tasks on EEG."""
 
+from abc import abstractmethod
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from ictal.cohorts import Cohort
 from ictal.errors import IctalError, counted
 from ictal.evaluation.samples import Samples
 from ictal.findings import Finding
-from ictal.inputs.base import EegInput, recordings_of
+from ictal.inputs.base import EegInput, FileInput, recordings_of
 from ictal.inputs.faults import measure_faults, window_verdicts
 from ictal.inputs.traits import quiet_traits
 from ictal.parallel import parallel_map
@@ -26,11 +27,38 @@ _ELECTRODES_FOR_AVERAGE = 8
 Windows = tuple[eeg.Recording, np.ndarray]  # a recording, and its windows' starts in seconds
 
 
-class WindowFeatures(EegInput):
-    """One sample per window. ``pooling`` adds summaries over channels, or keeps ``only`` those."""
+class WindowInput(FileInput):
+    """One sample per window of a recording, or per row of a series."""
+
+    window_s: float
+
+    @abstractmethod
+    def starts(self, recording: eeg.Recording) -> np.ndarray: ...
+
+    @abstractmethod
+    def encoded(self, cohort: Cohort, windows: pd.DataFrame, cache: Cache | None) -> Samples:
+        """As ``encode``, for some of the ``windows``."""
+
+    def windows(self, cohort: Cohort) -> pd.DataFrame:
+        """Every window's ``row`` and ``start``, before any signal is read."""
+        starts = list(map(self.starts, recordings_of(cohort)))
+        return pd.DataFrame(
+            {"row": np.repeat(range(len(starts)), list(map(len, starts))), "start": np.concatenate(starts)}
+        )
+
+    def encode(self, cohort: Cohort, cache: Cache | None) -> Samples:
+        return self.encoded(cohort, self.windows(cohort), cache)
+
+    def samples_at(self, cohort: Cohort, windows: pd.DataFrame, cache: Cache | None = None) -> Samples:
+        """The samples of some of the ``windows``, with whatever is known of them. No other window is computed."""
+        return self.completed(self.encoded(cohort, windows.reset_index(drop=True), cache), cohort)
+
+
+class WindowFeatures(WindowInput, EegInput):
+    """``pooling`` adds summaries over channels, or keeps ``only`` those, as it must where channels differ."""
 
     kind = "windows"
-    window_s: float
+    averages_channels: ClassVar[bool] = False  # by itself, so that it needs no pooling
     features: tuple[str, ...]
     params: dict[str, dict[str, Any]] = {}
     pooling: Literal["none", "added", "only"] = "none"
@@ -47,7 +75,10 @@ class WindowFeatures(EegInput):
         **fields: Any,
     ) -> tuple[Self, list[Finding]]:
         """The input that the settings describe. A corpus of ready-cut segments gets one window per file."""
-        preparation, findings = eeg.harmonise(recordings_of(cohort), signal, **signal_defaults or {})
+        preparation, findings = eeg.harmonise(recordings_of(cohort), signal, True, **signal_defaults or {})
+        if preparation.own_channels and not cls.averages_channels:
+            fields["pooling"] = "only"
+            default_features = tuple(name for name in default_features if name != "band_cov")
         whole_s = min(recording.duration_s for recording in recordings_of(cohort))
         window_s = wanted.window or (whole_s if cohort.presegmented else WINDOW_S)
         names = features.resolve(list(wanted.features or default_features))
@@ -66,27 +97,14 @@ class WindowFeatures(EegInput):
     def starts(self, recording: eeg.Recording) -> np.ndarray:
         return eeg.window_starts(recording, self.window_s)
 
-    def windows(self, cohort: Cohort) -> pd.DataFrame:
-        """Every window's ``row`` and ``start``, before any signal is read."""
-        starts = list(map(self.starts, recordings_of(cohort)))
-        return pd.DataFrame(
-            {"row": np.repeat(range(len(starts)), list(map(len, starts))), "start": np.concatenate(starts)}
-        )
-
-    def encode(self, cohort: Cohort, cache: Cache | None) -> Samples:
-        return self._encoded(cohort, self.windows(cohort), cache)
-
-    def samples_at(self, cohort: Cohort, windows: pd.DataFrame, cache: Cache | None = None) -> Samples:
-        """The samples of some of the ``windows``, with whatever is known of them. No other window is computed."""
-        return self.completed(self._encoded(cohort, windows.reset_index(drop=True), cache), cohort)
-
     def measured(self, windows: Windows, cache: Cache | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The windows' features, in single precision, and their faults."""
         recording, starts = windows
-        faults = partial(measure_faults, recording, self.preparation, starts, self.window_s)
+        preparation = self.adapted(recording).preparation
+        faults = partial(measure_faults, recording, preparation, starts, self.window_s)
         if cache is None:
             return self.table(windows), faults()
-        recipe = self.preparation, self.window_s, self.features, self.params, self.pooling
+        recipe = preparation, self.window_s, self.features, self.params, self.pooling
         key = digest(
             recording.fingerprint(), starts.tolist(), recipe, code_version("eeg", "features", "inputs/windows.py")
         )
@@ -94,7 +112,7 @@ class WindowFeatures(EegInput):
 
     def table(self, windows: Windows) -> pd.DataFrame:
         """The features alone."""
-        return _stacked(parallel_map(partial(self._extract, windows[0]), in_pieces(windows[1])))
+        return stacked(parallel_map(partial(self.adapted(windows[0])._extract, windows[0]), in_pieces(windows[1])))
 
     def describe(self) -> str:
         pooling = {
@@ -110,18 +128,21 @@ class WindowFeatures(EegInput):
     def chosen(self) -> dict[str, Any]:
         return super().chosen() | {"window": self.window_s, "features": self.features}
 
-    def _encoded(self, cohort: Cohort, windows: pd.DataFrame, cache: Cache | None) -> Samples:
+    def encoded(self, cohort: Cohort, windows: pd.DataFrame, cache: Cache | None) -> Samples:
         jobs = [(recordings_of(cohort)[row], starts.to_numpy()) for row, starts in windows.groupby("row")["start"]]
         made = parallel_map(partial(self.measured, cache=cache), jobs, label="Computing features")
         verdicts = pd.concat([window_verdicts(faults) for _, faults in made], ignore_index=True)
         made = [table for table, _ in made]
-        x = _stacked(made)
+        x = stacked(made)
         # Leads that are bridged, and so alike, cancel in a montage.
         cancelled = (np.isnan(x.to_numpy()).mean(axis=1) > 0.5) & verdicts["fault"].eq("")
         verdicts["fault"] = verdicts["fault"].mask(cancelled, "flat in the model's montage")
-        traits = pd.DataFrame(parallel_map(partial(quiet_traits, self.preparation), [job[0] for job in jobs]))
+        traits = pd.DataFrame(parallel_map(self._traits, [recording for recording, _ in jobs]))
         traits = traits.iloc[pd.factorize(windows["row"], sort=True)[0]]
         return Samples(x, pd.concat([windows, verdicts], axis=1), traits=traits)
+
+    def _traits(self, recording: eeg.Recording) -> dict[str, float]:
+        return quiet_traits(self.adapted(recording).preparation, recording)
 
     def _extract(self, recording: eeg.Recording, starts: np.ndarray) -> pd.DataFrame:
         channels, tables = self.preparation.channels, []
@@ -134,7 +155,7 @@ class WindowFeatures(EegInput):
             elif self.pooling == "added" and len(channels) > 1:
                 table = pd.concat([table, features.pool_channels(table)], axis=1)
             tables.append(table)
-        return _stacked(tables)
+        return stacked(tables)
 
 
 def in_pieces(starts: np.ndarray) -> list[np.ndarray]:
@@ -151,7 +172,7 @@ def average_reference(cohort: Cohort, settings: SignalSettings) -> dict[str, Any
     return {"montage": "average"} if settings.filter and 2 * sum(enough) > len(enough) else {}
 
 
-def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
+def stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
     """Concatenate, emptying ``tables`` on the way, so that a large cohort is in memory only once."""
     columns = tables[0].columns
     values = np.empty((sum(map(len, tables)), len(columns)), dtype=np.float32)

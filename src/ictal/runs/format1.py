@@ -79,6 +79,7 @@ def migrated(
         parts["decision"] = _decision(task, fields["decision"], settings, input, own)
         reasons = {
             "screen": _Node("minutes", {}),
+            "detect": _Node("driving_channels", {}),
             "localize": _Node("telling_phrases", {}),
             "outcome": _Node("drivers", {"typical": extra.get("typical", {}).get("median")}),
         }

@@ -62,7 +62,8 @@ class Settings:
         return replace(self, given={name: v for name, v in {**self.given, **changes}.items() if v is not None})
 
     def unused(self) -> list[str]:
-        return [name for name in self.given if not any(name in group.model_fields for group in self.used)]
+        used = {name for group in self.used for name, info in group.model_fields.items() if not info.exclude}
+        return [name for name in self.given if name not in used]
 
     def values(self) -> dict[str, Any]:
         """Those of the groups that were used, defaults included, in the manual's order."""

@@ -1,5 +1,7 @@
 """How tables and annotations are read."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from ictal.settings.base import Group, Names
@@ -18,3 +20,14 @@ class ReadingSettings(Group):
     note_readings: str | None = Field(
         None, description="A table of notes' texts and how to read each: see [your own data](data.md#notes)."
     )
+    variable: str | None = Field(
+        None, description="The variable of a `.mat` file that holds the EEG, if it has several."
+    )
+    axes: Names | None = Field(
+        None, description="An array's axes where its shape leaves doubt, such as `channels,times` or `segments,times`."
+    )
+    ch_names: Names | None = Field(None, description="The names of an array's channels, in order.")
+    unit: Literal["uV", "mV", "V"] | None = Field(
+        None, description="An array's unit; by default `uV`, if its amplitude bears that out."
+    )
+    sfreq: float | None = Field(None, gt=0, exclude=True)  # that of the signal settings, for arrays that state none

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from ictal.settings.base import Group, Names
 
-Montage = Literal["recorded", "average", "bipolar", "tcp"]
+Montage = Literal["recorded", "average", "bipolar", "tcp", "neonatal"]
 Electrodes = Literal["scalp", "intracranial"]
 
 
@@ -23,15 +23,21 @@ class SignalSettings(Group):
     channels: Names | None = Field(
         None, description="Electrodes or pairs to use, such as `C3,C4`; by default those the cohort shares."
     )
+    own_channels: bool | None = Field(
+        None, description="Pool features over each recording's own channels; by default where the files share too few."
+    )
     electrodes: Electrodes | None = Field(
         None, description="`scalp` or `intracranial`; by default as each file declares, or as its labels suggest."
     )
     montage: Montage | None = Field(
         None,
-        description="`recorded`, `average`, `bipolar` or `tcp`; by default as recorded where the files agree.",
+        description="`recorded`, `average`, `bipolar`, `tcp` or `neonatal`; by default as recorded if the files agree.",
     )
     sfreq: float | None = Field(
-        None, ge=1, le=50_000, description="Sampling rate in Hz; by default the cohort's lowest, or about 256."
+        None,
+        ge=1,
+        le=50_000,
+        description="Sampling rate in Hz; by default the cohort's lowest, or about 256. Also that of bare arrays.",
     )
     highpass_hz: float | None = Field(None, ge=0, description="High-pass edge; 0.5 by default, 0 for none.")
     lowpass_hz: float | None = Field(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ictal.checks import Audit, Roles, audit_cohort, without_leaks
+from ictal.checks.series import without_label_columns
 from ictal.cohorts import Cohort
 from ictal.errors import IctalError, listed
 from ictal.evaluation.fitting import Learner
@@ -91,6 +92,7 @@ def gather_material(plan: Plan) -> Material:
     seen = plan.earlier.seen(cohort) if plan.earlier else np.zeros(len(cohort.table), dtype=bool)
     for kind, input in plan.inputs.items():
         made = plan.design.samples(cohort, input, plan.settings, cache)
+        made = without_label_columns(made, cohort)
         made = plan.design.decision(input, plan.settings).prepared(made)
         samples[kind] = made.with_info(seen=seen[made.info["row"]])
     return Material(audit, cache, samples)

@@ -28,6 +28,7 @@ KINDS = {
     "fitted": "ictal.evaluation.fitting:Fitted",
     "minutes": "ictal.studies.reasons:SuspiciousMinutes",
     "drivers": "ictal.studies.reasons:Drivers",
+    "driving_channels": "ictal.studies.channels:DrivingChannels",
     "telling_phrases": "ictal.studies.reasons:TellingPhrases",
     **INPUTS,
     **DECISIONS,

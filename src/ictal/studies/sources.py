@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ictal.cohorts import Cohort, read_cohort
+from ictal.cohorts.reading import Segments
 from ictal.cohorts.simulate import MARKER
 from ictal.errors import IctalError
 from ictal.findings import Finding
@@ -16,6 +17,8 @@ from ictal.settings.reading import ReadingSettings
 
 def settings_and_sources(data: Any, config: str | Path | None, **options: Any) -> tuple[Settings, dict[str, Any]]:
     """The settings of a call, and its ``data`` and ``test``: paths, or what has none, such as a DataFrame."""
+    if known := {name: options.pop(name) for name in ("labels", "patients") if name in options}:
+        data = Segments(data, **known)
     given = {"data": data, "test": options.pop("test", None)}
     paths = {name: source for name, source in given.items() if isinstance(source, str | Path)}
     pathless = {name: source for name, source in given.items() if source is not None and name not in paths}

@@ -16,7 +16,7 @@ from ictal.evaluation.samples import Samples
 from ictal.evaluation.splits import Fold, Split, grouped_folds
 from ictal.evaluation.uncertainty import SIGNIFICANCE, Score, p_chance, scores
 from ictal.findings import Finding
-from ictal.inputs.base import Input
+from ictal.inputs.base import Input, reading_settings
 from ictal.inputs.usual import Usual
 from ictal.models import Model
 from ictal.parallel import parallel_map
@@ -223,7 +223,7 @@ class Study:
         record = self.settings.portable()
         return SavedModel(
             name=self.name,
-            reading={name: record[name] for name in ("patient", "seizure_words") if record.get(name, "none") != "none"},
+            reading=reading_settings(self.cohort, record),
             input=self.input.but(names=tuple(self.samples.x.columns.drop("notes", errors="ignore"))),
             usual=Usual.of(self.training),
             targets=tuple(targets),

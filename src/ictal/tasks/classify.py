@@ -4,20 +4,18 @@ from pathlib import Path
 from typing import Any
 
 from ictal.cohorts import Cohort
-from ictal.inputs.tables import TableRows
+from ictal.inputs.series import SeriesRows
 from ictal.inputs.windows import WindowFeatures, average_reference
 from ictal.settings import Settings
 from ictal.settings.features import FeatureSettings
 from ictal.settings.signals import SignalSettings
-from ictal.settings.study import StudySettings
 from ictal.studies.design import Planned
 from ictal.tasks import Task
+from ictal.tasks.kinds import ByKind
 
 
-def windows_or_rows(cohort: Cohort, settings: Settings) -> Planned:
-    """Each channel's features and their summaries over channels, or a table's columns of numbers."""
-    if cohort.recordings is None:
-        return TableRows.planned(cohort, settings.of(StudySettings).covariates)
+def channel_features(cohort: Cohort, settings: Settings) -> Planned:
+    """Each channel's features, and their summaries over channels."""
     signal, wanted = settings.of(SignalSettings), settings.of(FeatureSettings)
     return WindowFeatures.planned(
         cohort, signal, wanted, signal_defaults=average_reference(cohort, signal), pooling="added"
@@ -35,7 +33,7 @@ def demo(folder: Path, seed: int, effect: float) -> dict[str, Any]:
 CLASSIFY = Task(
     question="Which class is this segment?",
     noun="segment",
-    inputs={"features": windows_or_rows},
+    inputs={"features": ByKind(eeg=channel_features, series=SeriesRows.planned)},
     model="ensemble",
     demo=demo,
 )

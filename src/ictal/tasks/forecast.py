@@ -6,13 +6,16 @@ from typing import Any
 from ictal.analyses.alarms import alarms, own_past
 from ictal.cohorts import Cohort
 from ictal.decisions.alarms import Alarms
-from ictal.inputs.timelines import PooledWindows
+from ictal.errors import IctalError
+from ictal.inputs.series import SeriesTimeline
+from ictal.inputs.timelines import PooledWindows, TimelineInput
 from ictal.settings import Settings
 from ictal.settings.features import FeatureSettings
 from ictal.settings.signals import SignalSettings
 from ictal.settings.tasks import ForecastSettings
 from ictal.studies.design import Planned
 from ictal.tasks import Task
+from ictal.tasks.kinds import ByKind
 from ictal.tasks.preictal import PREICTAL, patients_with_a_clock, preictal_windows
 from ictal.tasks.timelines import patients_or_time
 
@@ -22,7 +25,17 @@ def causal_windows(cohort: Cohort, settings: Settings) -> Planned:
     return PooledWindows.at_rate(cohort, signal, wanted, 128, causal=True, step_s=settings.of(ForecastSettings).step_s)
 
 
-def alarm_rule(input: PooledWindows, settings: Settings) -> Alarms:
+def rows_as_they_come(cohort: Cohort, settings: Settings) -> Planned:
+    made, findings = SeriesTimeline.planned(cohort, settings, forward_only=True)
+    if made.window_s > 60 * (occurrence_min := settings.of(ForecastSettings).occurrence_min):
+        raise IctalError(
+            f"A row of {cohort.source} covers {made.window_s / 60:g} min, more than a warning of {occurrence_min:g} "
+            "min. Set `occurrence_min` to several rows, and `interictal_gap_min` above it."
+        )
+    return made, findings
+
+
+def alarm_rule(input: TimelineInput, settings: Settings) -> Alarms:
     """By default the silence lasts as long as a warning, so that a risk that stays high leaves no hole in it."""
     forecast = settings.of(ForecastSettings)
     return Alarms(
@@ -46,7 +59,7 @@ FORECAST = Task(
     question="Is a seizure coming?",
     noun="window",
     cohort=patients_with_a_clock,
-    inputs={"features": causal_windows},
+    inputs={"features": ByKind(eeg=causal_windows, series=rows_as_they_come)},
     samples=preictal_windows,
     positives=(PREICTAL,),
     splits=patients_or_time,

@@ -10,7 +10,8 @@ from ictal.errors import IctalError
 from ictal.findings import Finding
 from ictal.inputs.columns import ANY_STATE
 from ictal.inputs.excerpts import PatientFeatures
-from ictal.inputs.patients import per_patient, with_states
+from ictal.inputs.patients import per_patient, states_of, with_states
+from ictal.inputs.series import PatientSeries
 from ictal.inputs.windows import average_reference
 from ictal.settings import Settings
 from ictal.settings.features import FeatureSettings
@@ -20,6 +21,7 @@ from ictal.settings.tasks import ExcerptSettings
 from ictal.studies.design import Planned
 from ictal.studies.reasons import Drivers
 from ictal.tasks import Task
+from ictal.tasks.kinds import ByKind
 from ictal.tasks.outcomes import with_outcomes
 from ictal.tasks.predictors import before_surgery, table_input
 
@@ -31,22 +33,20 @@ def operated_patients(cohort: Cohort, settings: Settings) -> Cohort:
 
 
 def wake_and_sleep(cohort: Cohort, settings: Settings) -> Planned:
-    """The features of each state's cleanest minute, below 45 Hz. Without recordings, the table's columns."""
-    if cohort.recordings is None:
-        return table_input(cohort, settings.of(StudySettings).covariates)
-    present, signal = set(cohort.table.get("state", ())), settings.of(SignalSettings)
+    """The features of each state's cleanest minute, below 45 Hz."""
+    signal = settings.of(SignalSettings)
     made, findings = PatientFeatures.planned(
         replace(cohort, presegmented=False),
         signal,
         settings.of(FeatureSettings),
         default_features=("outcome",),
         signal_defaults={"lowpass_hz": 45.0} | average_reference(cohort, signal),
-        states=tuple(state for state in ("wake", "sleep") if state in present) or (ANY_STATE,),
+        states=states_of(cohort),
         excerpt_s=settings.of(ExcerptSettings).excerpt_s,
     )
     if made.window_s > made.excerpt_s:
         raise IctalError(f"--window is {made.window_s:g} s, longer than excerpt_s ({made.excerpt_s:g} s). Shorten it.")
-    if not present:
+    if made.states == (ANY_STATE,):
         findings.append(Finding("states", "There is no `state` column, so wake and sleep were not told apart."))
     return made, findings
 
@@ -62,7 +62,7 @@ OUTCOME = Task(
     question="Will surgery stop the seizures?",
     noun="patient",
     cohort=operated_patients,
-    inputs={"features": wake_and_sleep},
+    inputs={"features": ByKind(eeg=wake_and_sleep, series=PatientSeries.planned, table=table_input)},
     positives=("sf",),
     model="risk",
     levels=("patient", "sample"),

@@ -11,7 +11,7 @@ from ictal.errors import IctalError, counted, listed
 from ictal.evaluation.samples import Samples
 from ictal.evaluation.spans import TOUCHING_S, touches, united
 from ictal.findings import Finding
-from ictal.inputs.timelines import PooledWindows
+from ictal.inputs.timelines import TimelineInput
 from ictal.runs.cache import Cache
 from ictal.settings import Settings
 from ictal.settings.tasks import ForecastSettings
@@ -39,7 +39,7 @@ def patients_with_a_clock(cohort: Cohort, settings: Settings) -> Cohort:
     return kept.noting(*(Finding("excluded", message, serious=True) for message in messages))
 
 
-def preictal_windows(cohort: Cohort, input: PooledWindows, settings: Settings, cache: Cache) -> Samples:
+def preictal_windows(cohort: Cohort, input: TimelineInput, settings: Settings, cache: Cache) -> Samples:
     forecast = settings.of(ForecastSettings)
     windows = labelled_windows(input.windows(cohort), input.window_s, cohort, partial(label_windows, settings=forecast))
     _check_classes(windows, cohort.source, forecast)

@@ -6,17 +6,28 @@ from typing import Any
 from ictal.analyses.population import population, subgroups
 from ictal.analyses.triage import triage
 from ictal.cohorts import Cohort
+from ictal.cohorts.reading import as_series
 from ictal.decisions.triage import Triage
 from ictal.inputs.base import Input
 from ictal.inputs.recordings import RecordingSummary
+from ictal.inputs.series import SeriesSummary
 from ictal.inputs.signals import PreparedSignals
 from ictal.settings import Settings
 from ictal.settings.features import FeatureSettings
+from ictal.settings.reading import ReadingSettings
 from ictal.settings.signals import SignalSettings
 from ictal.settings.tasks import TriageSettings
 from ictal.studies.design import Planned
+from ictal.studies.labels import with_clean_labels
 from ictal.studies.reasons import SuspiciousMinutes
 from ictal.tasks import Task
+from ictal.tasks.kinds import ByKind
+
+
+def labelled_recordings(cohort: Cohort, settings: Settings) -> Cohort:
+    """A table has a row for each recording, or names the ``recording`` of each of its windows."""
+    windows = "recording" in cohort.table
+    return with_clean_labels(as_series(cohort, settings.of(ReadingSettings)) if windows else cohort, settings)
 
 
 def summaries(cohort: Cohort, settings: Settings) -> Planned:
@@ -43,7 +54,8 @@ def demo(folder: Path, seed: int, effect: float) -> dict[str, Any]:
 SCREEN = Task(
     question="Is this recording abnormal?",
     noun="recording",
-    inputs={"features": summaries, "signals": signals},
+    cohort=labelled_recordings,
+    inputs={"features": ByKind(eeg=summaries, series=SeriesSummary.planned), "signals": signals},
     model="tangent",
     decision=class_and_triage,
     levels=("recording", "sample", "patient"),

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ictal.cohorts import Cohort
+from ictal.cohorts.reading import as_series
 from ictal.cohorts.timeline import Timeline, timelines, with_seizures_of
 from ictal.errors import IctalError, counted, listed
 from ictal.evaluation.samples import Samples
@@ -25,6 +26,7 @@ Rule = Callable[[np.ndarray, Timeline], pd.DataFrame]  # from one patient's sort
 def annotated_recordings(cohort: Cohort, settings: Settings) -> Cohort:
     """Those whose seizures are known. The others become gaps."""
     general = settings.of(StudySettings)
+    cohort = as_series(cohort, settings.of(ReadingSettings))
     recordings_of(cohort)
     if general.classes or general.positive or settings.of(ReadingSettings).label not in (None, ("label",)):
         raise IctalError(
