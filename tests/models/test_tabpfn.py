@@ -114,6 +114,13 @@ def test_the_preset_tunes_tabpfn_and_tests_it_against_the_others(weights):
     assert set(chosen) == {"n_estimators", "softmax_temperature", "balance_probabilities"}
 
 
+def test_the_preset_says_how_many_columns_tabpfn_saw(weights, tmp_path, no_charts, monkeypatch):
+    monkeypatch.setattr("ictal.papers.classify.FOLDS", 2)
+    options = {"paper_models": "tabpfn", "tabpfn_weights": weights, "tabpfn_features": 2, "trials": 0, "jobs": 1}
+    run = ictal.study("classify", table(), out=tmp_path / "run", preset="paper", models="naive_bayes", **options)
+    assert f"TabPFN saw 2 of each vector’s {len(run.model.input.names)} columns" in run.results["report"]["methods"]
+
+
 def test_the_default_weights_come_from_the_hub(weights, monkeypatch):
     asked = []
     monkeypatch.setattr(

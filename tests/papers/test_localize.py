@@ -59,3 +59,9 @@ def test_texts_too_short_for_the_protocol_still_get_their_study(localize, table,
     run = localize(table.assign(text=table["text"].str[-60:]), **SMALL)
     (finding,) = [finding for finding in run.findings if finding.code == "paper_not_run"]
     assert "paper_min_words = 0" in finding.message and run.headline.value is not None
+    (paper,) = (one for one in run.results["analyses"] if one["name"] == "paper_localize")
+    patients = table.drop_duplicates("patient")
+    expected = pd.crosstab(
+        patients["lobe"].fillna(patients["region"]), patients["side"], margins=True, margins_name="Total"
+    )
+    assert paper["patients"] == expected.to_dict("index")

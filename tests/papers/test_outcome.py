@@ -5,7 +5,7 @@ from scipy.stats import wilcoxon
 from sklearn.metrics import balanced_accuracy_score
 
 import ictal
-from ictal.papers.outcome import SHAPES, all_networks, input_columns, random_splits
+from ictal.papers.outcome import SHAPES, all_networks, by_outcome_and_state, input_columns, random_splits
 
 Y = (np.arange(123) < 73) * 1
 HELD = []  # the predictions of all 54 networks; a run keeps only the best one's
@@ -31,6 +31,13 @@ def test_the_sets_are_channels_their_means_and_the_significant_means():
     x = noise(4).set_axis(["wake__C3__rms", "wake__C4__rms", "wake__rms", "sleep__rms"], axis=1)
     x[["wake__C3__rms", "sleep__rms"]] += 2 * Y[:, None]
     assert [input_columns(x, Y, s) for s in (1, 2, 3)] == [list(x.columns[:2]), list(x.columns[2:]), ["sleep__rms"]]
+
+
+def test_features_are_described_by_outcome_and_state():
+    x = pd.DataFrame({"wake__hurst_exp": [1, 3, 10, 10], "sleep__total_power": [0, 0, 2, 6]})
+    wake, sleep = by_outcome_and_state(x, np.array([0, 0, 1, 1]))
+    assert (wake["state"], wake["mean"], wake["sd"], wake["drawn"]) == ("wake", [2, 10], [2**0.5, 0], True)
+    assert (sleep["state"], sleep["mean"], sleep["drawn"]) == ("sleep", [0, 4], False)
 
 
 @pytest.fixture(scope="module")

@@ -35,7 +35,10 @@ def away(make_site):
 @pytest.fixture(scope="module")
 def first(home, away, tmp_path_factory):
     out = tmp_path_factory.mktemp("first")
-    return ictal.study("screen", home, test=away, models="shallow", preset="paper", out=out, **QUICK)
+    away.assign(split=["train"] * 10 + ["test"] * 6).to_csv(
+        table := tmp_path_factory.mktemp("away") / "a.csv", index=False
+    )
+    return ictal.study("screen", home, test=table, models="shallow", preset="paper", out=out, **QUICK)
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +73,18 @@ def test_the_preset_scores_all_four_networks_on_the_test_set_at_one_half(first):
     assert paper.groupby("model").size().to_dict() == dict.fromkeys(("chrononet", "deep", "hybrid", "shallow"), 16)
     assert paper["patient"].str.startswith("away").all()
     assert ((paper["predicted"] == "abnormal") == (paper["p_abnormal"] >= 0.5)).all()
+
+
+def test_the_preset_fine_tunes_on_the_second_hospitals_own_division(first, home, away):
+    rows = first.predictions.query("split.str.startswith('paper_')").groupby(["model", "split"])
+    assert len(rows) == 2 * 4
+    for (_, split), own in rows:
+        assert (
+            own["patient"].tolist() == (home["patient"] if split == "paper_reverse" else away["patient"][10:]).tolist()
+        )
+    p = rows["p_abnormal"].agg(tuple)["deep"]
+    assert len({p["paper_unchanged"], p["paper_scratch"], p["paper_tuned"]}) == 3
+    assert "test across hospitals" in first.report.read_text("utf-8")
 
 
 def test_the_earlier_runs_patients_are_never_tested(tuned, away):

@@ -102,8 +102,12 @@ def test_the_silence_after_an_alarm_carries_into_the_next_file(run, cohort):
 
 def test_the_papers_tables_follow_from_its_predictions(null_run):
     rows = null_run.predictions.query("split.str.startswith('paper')")
-    assert rows.groupby("split")["model"].unique().map(set).tolist() == [{*CLASSIFIERS, "xgboost_optuna"}] * 2
-    tuned = rows.query("model == 'xgboost_optuna'").assign(right=lambda t: 100.0 * (t["label"] == t["predicted"]))
+    rows = rows.assign(right=100.0 * (rows["label"] == rows["predicted"]))
+    untuned = rows[rows["model"].isin(CLASSIFIERS)].query("split == 'paper'")
+    best = untuned.groupby(["model", "patient", "fold"])["right"].mean().groupby("model").mean().idxmax()
+    name = {"xgboost": "xgboost_optuna", "naive_bayes": best}.get(best, f"{best}_tuned")
+    assert rows.groupby("split")["model"].unique().map(set).tolist() == [{*CLASSIFIERS, name}] * 2
+    tuned = rows[rows["model"] == name]
     assert (tuned.query("split == 'paper_loo'").groupby("fold")["patient"].nunique() == 1).all()
     accuracy = tuned.groupby(["split", "patient", "fold"])["right"].mean().groupby(["split", "patient"]).mean()
     stated = null_run.results["paper"]

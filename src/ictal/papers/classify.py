@@ -44,7 +44,10 @@ MOST_VALUES = 500_000_000
 
 @dataclass(frozen=True)
 class ModelComparison(Analysis):
-    """``models`` has each one's macro averages, and ``chosen`` how many folds took each value of a setting."""
+    """``models`` has each one's macro averages, and ``chosen`` how many folds took each value of a setting.
+
+    Of a vector's ``columns``, TabPFN saw ``tabpfn_columns``, if it ran.
+    """
 
     name = "paper_classify"
     published = ("wilcoxon",)
@@ -53,6 +56,8 @@ class ModelComparison(Analysis):
     roc: dict[str, list[Curve]]
     chosen: pd.DataFrame
     given: str | None
+    columns: int
+    tabpfn_columns: int | None
     protocol: str
     search: dict[str, int]
 
@@ -119,7 +124,7 @@ def protocol(plan: Plan) -> Analyser:
             findings.append(Finding("model_left_out", f"The paper's protocol runs without TabPFN. {error}"))
             logging.getLogger("ictal").warning(findings[-1].message)  # now, not after hours of work
     raw = None
-    if cohort.recordings:
+    if cohort.recordings and not cohort.of_series:
         raw = RawVectors.of(cohort, settings.of(SignalSettings), settings.of(FeatureSettings).window)
     return partial(_compare, learners, raw, settings, findings)
 
@@ -158,6 +163,8 @@ def _compare(
     votes = Counter(
         (h.model, name.rpartition("__")[2], str(v)) for h in results for c in h.chosen for name, v in c.items()
     )
+    columns = samples.x.shape[1]
+    seen = (chosen.get("features", columns) for held in results if held.model == "tabpfn" for chosen in held.chosen)
     return ModelComparison(
         wilcoxon=[{"model": results[0].model, "over": name, "p": p} for name, p in wilcoxon_tests(results).items()],
         models=pd.DataFrame(averages, columns=["precision", "recall", "f1"]).assign(model=[h.model for h in results]),
@@ -166,6 +173,8 @@ def _compare(
             [(*key, n) for key, n in votes.most_common()], columns=["model", "setting", "value", "folds"]
         ),
         given=raw.describe() if raw else None,
+        columns=columns,
+        tabpfn_columns=min(seen, default=None),
         protocol=split.description,
         search={"rows": limits.paper_search_rows, "columns": limits.paper_search_columns, **tuning.model_dump()},
         predictions=results,

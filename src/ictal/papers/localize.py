@@ -12,7 +12,7 @@ from sklearn.model_selection import StratifiedKFold
 from ictal.analyses import Analysis
 from ictal.analyses.curves import Curves
 from ictal.analyses.results import Analyser
-from ictal.cohorts import Cohort
+from ictal.cohorts import Cohort, cells
 from ictal.errors import counted, listed, require
 from ictal.evaluation.metrics import jackknifed
 from ictal.evaluation.predictions import FoldAnswer, Predictions, run_folds
@@ -45,11 +45,15 @@ Matrices = dict[str, list[np.ndarray]]
 
 @dataclass(frozen=True)
 class TwelveModels(Analysis):
-    """``f1`` is by model, seed and fold. ``deviations`` are over seeds. Both are empty if too few texts were left."""
+    """``f1`` is by model, seed and fold. ``deviations`` are over seeds. Both are empty if too few texts were left.
+
+    ``patients`` are counted by region, then by side.
+    """
 
     name = "paper_localize"
     folds: int
     counts: np.ndarray
+    patients: dict[str, dict[str, int]]
     f1: dict[str, np.ndarray] = field(default_factory=dict)
     deviations: dict[str, dict[str, float]] = field(default_factory=dict)
     best: str = ""
@@ -90,8 +94,9 @@ def _twelve_models(study: Study) -> TwelveModels:
         findings += removed
     learning, unseen = np.flatnonzero((kept & ~held)[rows]), np.flatnonzero((kept & held)[rows])
     counts = np.bincount(samples.y[learning], minlength=len(samples.classes))
+    patients = region_by_side(study.cohort) if study.first else {}
     if counts.min() < preset.paper_folds + 2:
-        return TwelveModels(preset.paper_folds, counts, findings=findings)
+        return TwelveModels(preset.paper_folds, counts, patients, findings=findings)
     # As in the paper, one representation serves every question, and has seen all but the held-out patients.
     texts = np.array([cleaner.clean(text) for text in typed], dtype=object)
     matrices, vectors = represent(
@@ -115,6 +120,7 @@ def _twelve_models(study: Study) -> TwelveModels:
     return TwelveModels(
         preset.paper_folds,
         counts,
+        patients,
         f1={one.model: table["f1_weighted"].unstack().to_numpy().round(4) for one, table in by_fold},
         deviations={model: table.std(ddof=0).to_dict() for model, table in medians.items()},
         best=best,
@@ -126,6 +132,23 @@ def _twelve_models(study: Study) -> TwelveModels:
         ],
         findings=findings if study.first else [],
     )
+
+
+def region_by_side(cohort: Cohort) -> dict[str, dict[str, int]]:
+    """The paper's Table 1, with totals. A ``lobe`` stands for its region, and a patient counts once in each cell."""
+    table = cohort.table
+    lobe, region, side = (
+        cells.unified(table[found], label=True)
+        if (found := cohort.column(name))
+        else pd.Series(None, table.index, "str")
+        for name in ("lobe", "region", "side")
+    )
+    known = pd.DataFrame({"region": lobe.fillna(region), "side": side, "patient": table.get("patient", table.index)})
+    if known.isna().all().any():
+        return {}
+    known = known.fillna("not given")
+    counts = known.pivot_table("patient", "region", "side", "nunique", fill_value=0, margins=True, margins_name="Total")
+    return dict(counts.astype(int).to_dict("index"))
 
 
 def _eligible(cohort: Cohort, typed: list[str], cleaner: Cleaner, min_words: int) -> tuple[np.ndarray, list[Finding]]:

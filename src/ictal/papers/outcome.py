@@ -23,6 +23,7 @@ from ictal.evaluation.predictions import FoldAnswer, Predictions, cross_validate
 from ictal.evaluation.samples import Samples
 from ictal.evaluation.splits import Fold, Split
 from ictal.evaluation.thinning import rows_by_class
+from ictal.inputs.columns import ANY_STATE
 from ictal.inputs.excerpts import PatientFeatures, channel_means, is_power
 from ictal.models.mlp import Mlp
 from ictal.models.scaling import RobustScale
@@ -34,6 +35,7 @@ from ictal.studies.study import Study
 
 ARCHITECTURES = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
 SETS, SPLITS, TEST_SHARE, SELECTED_BELOW = (1, 2, 3), 20, 0.15, 0.05
+NON_LINEAR = ("hurst_exp", "app_entropy", "perm_entropy", "lyapunov_exp")
 _SIGNAL = {
     "montage": "average",
     "sfreq": 256.0,
@@ -70,13 +72,17 @@ SHAPES = tuple(
 
 @dataclass(frozen=True)
 class ManyNetworks(Analysis):
-    """``groups`` compares the input sets and the topologies. ``tested`` counts a split's test patients by class."""
+    """``groups`` compares the input sets and the topologies. ``tested`` counts a split's test patients by class.
+
+    ``described`` has each feature's mean and deviation in each state, as lists by class.
+    """
 
     name = "paper_outcome"
     published = ("paper",)
     paper: dict[str, Any]
     groups: list[dict[str, Any]]
     tested: np.ndarray
+    described: list[dict[str, Any]]
     preparation: str | None
 
 
@@ -89,7 +95,7 @@ class PaperFeatures(PatientFeatures):
         powers = [column for column in windows.columns.tolist() if is_power(column)]
         variances = values[[f"{column.rpartition('__')[0]}__hjorth_activity" for column in powers]]
         values[powers] /= variances.where(variances > 0).to_numpy()
-        return pd.concat([values, channel_means(values)])
+        return channel_means(values) if self.preparation.own_channels else pd.concat([values, channel_means(values)])
 
 
 class InputSet(Transformer):
@@ -120,6 +126,18 @@ def input_columns(x: pd.DataFrame, y: np.ndarray, input_set: int) -> list[str]:
         return per_channel if input_set == 1 and per_channel else means
     p = odds_ratios(x[means], y)["p"].sort_values(kind="stable")
     return list(p.index[: max(1, (p < SELECTED_BELOW).sum())])
+
+
+def by_outcome_and_state(x: pd.DataFrame, y: np.ndarray) -> list[dict[str, Any]]:
+    """The paper's Supplementary Table 1. The features of its Figure 1 are ``drawn``."""
+    classes, rows = x.groupby(y), []
+    means, deviations = classes.mean(), classes.std()
+    for column in x.columns:
+        state, _, rest = column.partition("__")
+        state, feature = (state, f"{ANY_STATE}__{rest}") if state in ("wake", "sleep") else ("", column)
+        about = {"feature": feature, "state": state, "drawn": rest in NON_LINEAR}
+        rows.append(about | {"mean": means[column].tolist(), "sd": deviations[column].tolist()})
+    return rows
 
 
 def random_splits(y: np.ndarray, seed: int) -> Split:
@@ -182,6 +200,7 @@ def _many_networks(study: Study) -> ManyNetworks:
         },
         groups,
         np.bincount(y[0]),
+        by_outcome_and_state(known.x[input_columns(known.x, known.y, 2)], known.y),
         preparation,
         predictions=[replace(held[best], model="paper_best"), cross_validate(nested, samples, study.splits[0])],
     )
@@ -194,7 +213,7 @@ def _paper_samples(study: Study) -> tuple[Samples, str | None]:
         return study.samples, None
     made, _ = PaperFeatures.planned(
         study.cohort,
-        SignalSettings(),
+        SignalSettings(own_channels=own.preparation.own_channels, electrodes=study.settings.given.get("electrodes")),
         FeatureSettings(window=own.window_s, features=("outcome",)),
         signal_defaults=_SIGNAL | {"channels": own.preparation.channels},
         states=own.states,

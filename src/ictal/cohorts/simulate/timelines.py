@@ -92,8 +92,8 @@ def _patient(plan: _Plan, patient: tuple[int, str]) -> tuple[list[tuple[str, str
         _add_artefacts(rng, signal, plan)
         for onset, duration in zip((onsets - start).tolist(), durations.tolist(), strict=True):
             if 0 <= onset < length:
-                discharge = plan.ictal * _discharge(rng, duration, plan.sfreq)
-                signal[:, onset * plan.sfreq : (onset + duration) * plan.sfreq] += np.outer(focus, discharge)
+                wave = plan.ictal * discharge(rng, duration, plan.sfreq)
+                signal[:, onset * plan.sfreq : (onset + duration) * plan.sfreq] += np.outer(focus, wave)
                 events.append((path, onset, duration))
         signal *= gains[:, part].astype(np.float32).repeat(plan.sfreq, axis=1)
         write_edf(plan.folder / path, signal, plan.sfreq, plan.channels, admitted + timedelta(seconds=start))
@@ -138,7 +138,7 @@ def _modulated(rng: np.random.Generator, uv: np.ndarray, sfreq: int, hz: float) 
     return rhythm(rng, len(uv) * sfreq, sfreq, hz, 0.9) * uv.astype(np.float32).repeat(sfreq)
 
 
-def _discharge(rng: np.random.Generator, seconds: int, sfreq: int) -> np.ndarray:
+def discharge(rng: np.random.Generator, seconds: int, sfreq: int) -> np.ndarray:
     """Sharp rhythmic waves that grow as they slow."""
     progress = np.linspace(0, 1, seconds * sfreq)
     hz = (
