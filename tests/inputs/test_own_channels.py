@@ -31,7 +31,9 @@ def test_detect_names_a_planted_contact_in_a_new_patient(tmp_path):
     assert run.headline.value > 0.95
     ictal.load(run.folder).predict(new, tmp_path / "events.tsv", jobs=1)
     found, planted = pd.read_csv(tmp_path / "events.tsv", sep="\t"), pd.read_csv(new.with_name("seizures.csv"))
-    for named, contacts in zip(found["channels"], planted["contacts"], strict=True):
+    assert found["eventType"].eq("sz").all()
+    for onset, named in zip(found["onset"], found["channels"], strict=True):
+        (contacts,) = planted["contacts"][(planted["onset"] - onset).abs() < 30]
         assert all(set(pair.split("-")) & set(contacts.split()) for pair in named.split(","))
 
 

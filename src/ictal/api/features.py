@@ -56,7 +56,7 @@ def export_features(
     settings = make_settings(config, **options | ({"features": feature_set} if feature_set and not task else {}))
     out = check_output(out, overwrite)
     with shown(), resources(settings.given.get("jobs") or min(current_jobs(), _USUAL_JOBS)):
-        cohort = read_cohort(path, settings.of(ReadingSettings))
+        cohort = read_cohort(path, settings.of(ReadingSettings), settings.of(SignalSettings))
         check_output(out, overwrite, cohort, settings.files())
         recordings_of(cohort)
         if task and task.noun == "patient":

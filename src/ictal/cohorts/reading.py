@@ -35,6 +35,7 @@ from ictal.eeg.arrays import read_segments
 from ictal.errors import IctalError, counted, listed
 from ictal.findings import Finding
 from ictal.settings.reading import ReadingSettings
+from ictal.settings.signals import SignalSettings
 
 _MOST_REPAIRS = 20
 
@@ -47,7 +48,9 @@ class Segments(NamedTuple):
     patients: Any = None
 
 
-def read_cohort(source: Any, settings: ReadingSettings, series: bool = False) -> Cohort:
+def read_cohort(
+    source: Any, settings: ReadingSettings, signal: SignalSettings | None = None, *, series: bool = False
+) -> Cohort:
     """Read a folder, a table, a DataFrame, ``Segments`` or one recording (a path, a ``Recording`` or an MNE ``Raw``).
 
     With ``series``, a lone table that could be one series of features is read as that.
@@ -70,7 +73,12 @@ def read_cohort(source: Any, settings: ReadingSettings, series: bool = False) ->
     else:
         cohort = replace(_from_file(path, settings), source=str(path))
     cohort = cohort.noting(*similar_labels(cohort.table, settings))
-    return cohort if cohort.recordings is None else _annotated(cohort, folder, settings)
+    if cohort.recordings is None:
+        return cohort
+    if signal:
+        chosen = (eeg.as_set(one, signal.electrodes, signal.channels or ()) for one in cohort.recordings)
+        cohort = replace(cohort, recordings=tuple(chosen))
+    return _annotated(cohort, folder, settings)
 
 
 def as_series(cohort: Cohort, settings: ReadingSettings) -> Cohort:

@@ -46,9 +46,9 @@ class Input(Part):
 
     def read(self, source: Any, settings: ReadingSettings) -> Cohort:
         """New data, which may call their patients' column as the study's did."""
-        cohort = read_cohort(source, settings.model_copy(update={"patient": None}), self.needs_series)
+        cohort = read_cohort(source, settings.model_copy(update={"patient": None}), series=self.needs_series)
         named = settings.patient and cohort.column(settings.patient) not in (None, "patient")
-        cohort = read_cohort(source, settings, self.needs_series) if named else cohort
+        cohort = read_cohort(source, settings, series=self.needs_series) if named else cohort
         return as_series(cohort, settings) if self.needs_series else cohort
 
     def usable(self, cohort: Cohort) -> Cohort:
