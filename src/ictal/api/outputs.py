@@ -90,7 +90,7 @@ def _szcore_table(windows: pd.DataFrame, events: Events, began: pd.Timestamp, en
             f"{end - start:.2f}",
             "sz",
             f"{own['p_seizure'].max():.2f}",
-            own["channels"].iloc[0] or "n/a",
+            next(iter(own.get("channels", ())), "") or "n/a",
         )
         for (start, end), own in inside.items()
     ]

@@ -57,7 +57,7 @@ class _Rows:
     """A table's numbers in order of time, in a temporary file that has no name and goes when this does."""
 
     def __init__(self, where: str, blocks: Iterable[pd.DataFrame], known: tuple[str, ...]) -> None:
-        times, self.counts = [], True
+        times, self.counts = list[pd.Series](), True
         with tempfile.TemporaryFile() as file:
             for block in (block for block in blocks if len(block)):
                 if not times:

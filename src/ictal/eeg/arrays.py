@@ -60,7 +60,7 @@ def read_segments(source: Any, stated: ReadingSettings) -> tuple[Recording, ...]
         signals = _signals("The array", values.shape[1], stated.sfreq, stated.ch_names, stated.unit)
     if not values.size:
         raise IctalError(f"There is no signal in segments of the shape {values.shape}.")
-    seconds, repairs = values.shape[2] / signals[0].sfreq, ()
+    seconds, repairs = values.shape[2] / signals[0].sfreq, tuple[Repair, ...]()
     if not signals[0].unit:  # judged on many segments together, since one may be flat or loud
         some = np.hstack(list(values[:: -(-len(values) // 16)])).astype(float)
         whole = Contents(signals, InMemory(some), ((0.0, some.shape[1] / signals[0].sfreq),))
@@ -99,8 +99,10 @@ def _axes(
         fitting = [order for order, size in sizes.items() if size["times"] >= min(sfreq, max(shape))]
         fitting = [order for order in fitting if sizes[order]["channels"] <= MOST_CHANNELS]
         fitting = [order for order in fitting if sizes[order]["channels"] == len(names or ())] or fitting
+    if not orders:
+        raise IctalError(f"{where} has the shape {shape}. Give it three axes at most: segments, channels and times.")
     if len(fitting) != 1:
-        choices = " or ".join(f'"{",".join(order)}"' for order in fitting or orders) or "three axes at most"
+        choices = " or ".join(f'"{",".join(order)}"' for order in fitting or orders)
         raise IctalError(f"{where} has the shape {shape}. Say which axis is which with the setting `axes`: {choices}.")
     return fitting[0]
 

@@ -112,8 +112,8 @@ def lowest_rate(preparation: Preparation) -> float:
 def require_waveforms(recording: Recording) -> None:
     if not recording.waveforms:
         raise IctalError(
-            f"{recording.path} is a series of features, and this needs the EEG itself. Use a model of features, and "
-            "keep series and recordings in separate cohorts."
+            f"{recording.path} is a series of features, and this needs the EEG itself. Give recordings here. A study "
+            "of series takes a cohort of series alone, and any model but the networks."
         )
 
 
