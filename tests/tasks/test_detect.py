@@ -78,7 +78,8 @@ def test_events_are_written_as_szcore_asks(run, cohort, tmp_path):
     assert header[:7] == ["onset", "duration", "eventType", "confidence", "channels", "dateTime", "recordingDuration"]
     assert header[7:] == ["caution"] and "learned from simulated data" in first[7]
     began = ictal.read(cohort.parent / "eeg" / "sim01_001.edf").start
-    assert (first[2], *first[4:7]) == ("sz", "n/a", f"{began:%Y-%m-%d %H:%M:%S}", "900.00")
+    assert (first[2], *first[5:7]) == ("sz", f"{began:%Y-%m-%d %H:%M:%S}", "900.00")
+    assert set(first[4].split(",")) < set(run.model.input.preparation.channels)
 
 
 def test_a_flat_recording_has_one_background_row(run, tmp_path):

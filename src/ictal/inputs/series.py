@@ -100,7 +100,7 @@ class SeriesRows(WindowInput):
             repeated = ((values == np.vstack([last, values[:-1]])) | absent).all(axis=1)
             flat = (np.fmax.reduce(values, axis=1) == np.fmin.reduce(values, axis=1)) & (filled.sum() >= _FLAT_COLUMNS)
             flaws.append(np.column_stack([missing | absent.all(axis=1), repeated, flat]))
-            tables.append(self._features(block).astype(np.float32))
+            tables.append(self.features(block).astype(np.float32))
             last = values[-1:]
         (missing, repeated, flat), rows = np.concatenate(flaws).T, np.arange(len(series.starts))
         run = rows - np.maximum.accumulate(np.where(repeated & ~missing, 0, rows))
@@ -133,7 +133,7 @@ class SeriesRows(WindowInput):
         pooled = set(self.pooled)
         return [*self.columns, *(n for n in series.ch_names if channel_of(n) and n.rpartition("__")[2] in pooled)]
 
-    def _features(self, rows: pd.DataFrame) -> pd.DataFrame:
+    def features(self, rows: pd.DataFrame) -> pd.DataFrame:
         if not self.pooled:
             return rows
         names = [f"{summary}__{name}" for name in self.pooled for summary in SUMMARIES]
@@ -175,8 +175,8 @@ class SeriesTimeline(TimelineInput, SeriesRows):
         return pd.DataFrame(np.hstack([series.source.read(row, row + 1, places) for row in rows]).T, columns=read)
 
     def against(self, windows: pd.DataFrame, background: pd.DataFrame) -> pd.DataFrame:
-        x = self._features(windows)
-        return x.join((x - self._features(background).to_numpy()).add_suffix(RISE)) if self._rises else x
+        x = self.features(windows)
+        return x.join((x - self.features(background).to_numpy()).add_suffix(RISE)) if self._rises else x
 
     def describe(self) -> str:
         baseline = f" Each was also taken against its median within {self.baseline_s / 60:g} min on either side."

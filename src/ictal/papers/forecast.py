@@ -25,6 +25,7 @@ from ictal.evaluation.samples import Samples
 from ictal.evaluation.spans import covered
 from ictal.evaluation.splits import Split, grouped_folds, random_split
 from ictal.evaluation.timelines import evenly_chosen
+from ictal.features.pooling import channel_of
 from ictal.findings import Finding
 from ictal.inputs.base import recordings_of
 from ictal.inputs.series import SeriesRows
@@ -46,6 +47,7 @@ CLASSIFIERS = ("svm", "decision_tree", "knn", "logistic", "naive_bayes", "random
 OPTUNA, TRIALS = "xgboost_optuna", 30
 RANDOM, BY_PATIENT = "paper", "paper_loo"
 _SVM_WINDOWS = 2000  # of each class: its cost grows with their square
+_MOST_COLUMNS = 2000
 _METRICS = ("Accuracy", "Sensitivity", "Specificity")
 
 
@@ -67,6 +69,18 @@ class TwoProtocols(Analysis):
     rule: dict[str, float]
     input: str
     of_series: bool
+
+
+class EveryChannel(SeriesRows):
+    """The paper's features are per channel, so pooled ones get ``every`` patient's own beside them, empty in others."""
+
+    every: tuple[str, ...]
+
+    def features(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return super().features(rows).join(rows.reindex(columns=self.every if self.pooled else []))
+
+    def describe(self) -> str:
+        return super().describe() + " Each channel's own values stood beside them." * bool(self.pooled and self.every)
 
 
 def protocol(plan: Plan) -> Analyser:
@@ -132,9 +146,10 @@ def _two_protocols(input: WindowInput, cohort: Cohort, windows: pd.DataFrame, st
 
 
 def _input(cohort: Cohort, settings: Settings) -> WindowInput:
-    """Notches at 50 and 100 Hz and a band of 1 to 125 Hz, as far as the sampling rate holds them. A series as it is."""
+    """Notches at 50 and 100 Hz and a band of 1 to 125 Hz, as far as the sampling rate holds them. A series is not filtered."""
     if cohort.of_series:
-        return SeriesRows.planned(cohort, settings)[0]
+        every = sorted({name for series in recordings_of(cohort) for name in series.ch_names if channel_of(name)})
+        return EveryChannel.planned(cohort, settings, every=every if len(every) <= _MOST_COLUMNS else ())[0]
     shared = eeg.harmonise(recordings_of(cohort), settings.of(SignalSettings), pooled=True)[0]
     filters = {"highpass_hz": 1.0, "lowpass_hz": 125.0 if shared.sfreq >= 256 else None, "notch_hz": (50.0, 100.0)}
     preparation = shared.model_copy(update=filters)
