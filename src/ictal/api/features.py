@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from ictal.tasks import Task
 
 _TASKS = ("classify", "screen", "forecast", "detect", "outcome")
+_PART_S = 4 * 3600
 _USUAL_JOBS = 4  # one thread writes the file, so more add about 35 MiB each and little speed
 
 
@@ -116,9 +117,9 @@ def _pieces(input: WindowFeatures, cohort: Cohort) -> Iterator[tuple[pd.DataFram
 
 
 def _samples(input: Input, cohort: Cohort, findings: list[Finding]) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    """A few files at a time. A sample with nothing to judge has no values, and so stays unjudged in a study."""
+    """A few hours at a time. A sample with nothing to judge has no values, and so stays unjudged in a study."""
     by_patient = isinstance(input, PatientFeatures | PatientSeries)
-    parts = np.arange(len(cohort.table)) // (len(cohort.table) if by_patient else _USUAL_JOBS)
+    parts = np.cumsum([one.duration_s for one in recordings_of(cohort)]) // (np.inf if by_patient else _PART_S)
     for rows in pd.Series(parts).groupby(parts).indices.values():
         samples = input.encode(cohort.take(rows), None)
         void = samples.info["fault"].ne("") | samples.x.isna().all(axis=1)

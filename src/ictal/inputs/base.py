@@ -71,6 +71,8 @@ class Input(Part):
         x, info = samples.x, samples.info
         rows = info["row"].to_numpy()
         known = cohort.table.reindex(columns=["patient", "path"]).astype("str").iloc[rows]
+        if "path" not in cohort.table and "recording" in cohort.table:
+            known["path"] = cohort.table["recording"].astype("str").array.take(rows)
         absent = {name: value for name, value in {"start": np.nan, "fault": "", "dead": ""}.items() if name not in info}
         info = info.assign(patient=known["patient"].array, recording=known["path"].array, **absent)
         info["unknown"] = unknown_levels(cohort, self.covariates)[rows]

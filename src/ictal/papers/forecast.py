@@ -146,7 +146,7 @@ def _two_protocols(input: WindowInput, cohort: Cohort, windows: pd.DataFrame, st
 
 
 def _input(cohort: Cohort, settings: Settings) -> WindowInput:
-    """Notches at 50 and 100 Hz and a band of 1 to 125 Hz, as far as the sampling rate holds them. A series is not filtered."""
+    """Notches at 50 and 100 Hz and a band of 1 to 125 Hz, as far as the sampling rate holds them."""
     if cohort.of_series:
         every = sorted({name for series in recordings_of(cohort) for name in series.ch_names if channel_of(name)})
         return EveryChannel.planned(cohort, settings, every=every if len(every) <= _MOST_COLUMNS else ())[0]

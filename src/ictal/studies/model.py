@@ -93,7 +93,7 @@ class SavedModel(Part):
         samples = samples.with_info(mark=marks["mark"], fault=marks["reason"].where(marks["mark"] == POOR, ""))
         origin = samples.info[["recording", "patient", "start"]].rename(columns={"recording": "path"})
         parts = [origin.dropna(axis=1, how="all")]
-        if "path" not in parts[0]:
+        if cohort.recordings is None:
             parts[0].insert(0, "row", samples.info["row"] + 1)  # as people count
         for target in self.targets:
             fitted = target.fitted
