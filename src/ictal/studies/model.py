@@ -29,6 +29,7 @@ KINDS = {
     "fitted": "ictal.evaluation.fitting:Fitted",
     "minutes": "ictal.studies.reasons:SuspiciousMinutes",
     "drivers": "ictal.studies.reasons:Drivers",
+    "driving_channels": "ictal.studies.channels:DrivingChannels",
     "telling_phrases": "ictal.studies.reasons:TellingPhrases",
     "class_powers": "ictal.studies.why:ClassPowers",
     **INPUTS,
@@ -95,7 +96,7 @@ class SavedModel(Part):
         samples = samples.with_info(mark=marks["mark"], fault=marks["reason"].where(marks["mark"] == POOR, ""))
         origin = samples.info[["recording", "patient", "start"]].rename(columns={"recording": "path"})
         parts = [origin.dropna(axis=1, how="all")]
-        if "path" not in parts[0]:
+        if cohort.recordings is None:
             parts[0].insert(0, "row", samples.info["row"] + 1)  # as people count
         for target in self.targets:
             fitted = target.fitted
