@@ -31,5 +31,7 @@ def shortcut(study: Study) -> Shortcuts:
         auc=evidence.shortcut_auc,
         fair=evidence.fair,
         scores=auc_scores(held_out, study.level, pooled_auc(held_out)) if held_out else (),
-        findings=confound_findings(evidence.confounds, study.target, evidence.deciding.value),
+        findings=confound_findings(
+            evidence.confounds, study.target, evidence.deciding.value, evidence.verdict == "better"
+        ),
     )

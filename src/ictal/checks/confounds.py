@@ -47,18 +47,23 @@ def find_confounds(facts: Sequence[Fact], y: np.ndarray, units: np.ndarray, seed
     return sorted(found, key=lambda confound: (not confound.notable, -confound.auc))
 
 
-def confound_findings(confounds: Sequence[Confound], target: str, model_auc: float | None = None) -> list[Finding]:
-    """Beside a model the strongest is serious, unless the user asked the model to use it."""
+def confound_findings(
+    confounds: Sequence[Confound], target: str, model_auc: float | None = None, adds: bool = False
+) -> list[Finding]:
+    """Beside a model the strongest is serious, unless the user asked for it. The model ``adds`` to them, or not."""
     notable, findings = [confound for confound in confounds if confound.notable], []
     strongest = next((confound for confound in notable if not confound.fact.asked), None)
     against = "" if model_auc is None else f", against the model's {model_auc:.2f}"
     for confound in notable[:_MOST_NAMED]:
-        advice = (
-            "The models see it, so make sure that it is known before the answer is."
-            if confound.fact.asked
-            else "A model can score by picking up whatever goes with it, and miss the condition. To rule that out, "
-            "match the classes on it."
-        )
+        if confound.fact.asked:
+            advice = "The models see it, so make sure that it is known before the answer is."
+        elif adds:
+            advice = "The model was shown to add to it, but part of its score may come from it."
+        else:
+            advice = (
+                "A model can score by picking up whatever goes with it, and miss the condition. To rule that out, "
+                "match the classes on it."
+            )
         name = confound.fact.name[0].upper() + confound.fact.name[1:]
         serious = confound.auc >= STRONG if model_auc is None else confound is strongest
         said = f"{name} alone predicts `{target}` with AUC {confound.auc:.2f}{against}. {advice}"

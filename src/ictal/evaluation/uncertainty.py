@@ -198,7 +198,9 @@ def _chance_variance(predictions: Predictions) -> float:
     for c in present:
         cells = pd.factorize(2 * units + (y == c))[0]
         weights = np.bincount(cells, np.where(y == c, 1 / (y == c).sum(), 1 / (y != c).sum()))
-        variances.append(np.var(np.bincount(cells, ranks[:, c]) / np.bincount(cells), ddof=1) * (weights**2).sum())
+        sizes = np.bincount(cells)  # large units scatter less, and it is they that weigh
+        scatter = np.cov(np.bincount(cells, ranks[:, c]) / sizes, aweights=sizes**2)
+        variances.append(scatter * (weights**2).sum())
     return float(np.mean(variances)) / (len(present) - 1)
 
 
