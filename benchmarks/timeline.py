@@ -139,32 +139,6 @@ def forecast(work):
     )
 
 
-def nulls(work, cohorts=20):
-    """How often a cohort without any preictal change is called better than chance."""
-    rows = []
-    for seed in range(cohorts):
-        run = study("forecast", simulate_timelines(work / "null", seed=seed, **FAST_COHORT), work, **FAST_SETTINGS)
-        p = [value(run, split, "alarm", "p_chance") for split in ("patient", "time")]
-        rows.append(
-            [
-                run.headline.verdict == "better",
-                *(np.array(p) < 0.05),
-                run.headline.value,
-                value(run, "random", "sample", "auc"),
-            ]
-        )
-    verdicts, aucs = np.sum(rows, axis=0)[:3].astype(int), np.mean(rows, axis=0)[3:].round(2)
-    header = [
-        "Null cohorts",
-        "False verdicts: headline",
-        "alarms",
-        "alarms on own past",
-        "Mean AUC",
-        "Mean AUC, random",
-    ]
-    print_table(header, [[cohorts, *verdicts, *aucs]])
-
-
 def paper(work):
     """The preset on eight patients without any preictal change."""
     data = simulate_timelines(work / "null", patients=8, **FAST_COHORT)
