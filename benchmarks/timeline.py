@@ -1,6 +1,6 @@
 """Forecasting and detection: accuracy, the test against chance, speed and scale.
 
-python benchmarks/timeline.py [DATA_FOLDER] [onsets] [siena] [forecast] [nulls] [paper] [predict] [search] [scale]
+python benchmarks/timeline.py [DATA_FOLDER] [onsets] [siena] [forecast] [paper] [predict] [search] [scale]
 """
 
 import os
@@ -239,7 +239,7 @@ def scale(work):
 
 
 if __name__ == "__main__":
-    parts = (onsets, siena, forecast, predict, search, nulls, paper, scale)
+    parts = (onsets, siena, forecast, predict, search, paper, scale)
     for part in [part for part in parts if part.__name__ in sys.argv] or parts:
         with tempfile.TemporaryDirectory() as scratch, resources(1):
             os.environ["ICTAL_CACHE"] = scratch
