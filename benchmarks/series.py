@@ -26,10 +26,11 @@ def study(task, data, out, *options):
     return run
 
 
-def rewritten(source, folder, change=lambda table, onsets, rng: table, shifted=False, copies=1):
-    """The cohort with each series changed. ``shifted`` then rotates its seizures by a quarter to three of its rows."""
+def rewritten(source, folder, change=lambda table, onsets, rng: table, shifted=False, copies=1, patients=None):
+    """The cohort with each series changed. ``shifted`` then rotates its seizures along its rows."""
     folder.mkdir()
     cohort, seizures = (pd.read_csv(source / name) for name in ("cohort.csv", "seizures.csv"))
+    cohort = cohort.sort_values("patient")[:patients]
     rows, lists, rng = [], [], np.random.default_rng(0)
     for copy in range(copies):
         for path, patient in zip(cohort["path"], cohort["patient"], strict=True):
@@ -103,7 +104,10 @@ def depth(data, work):
 
 
 def paper(data, work):
-    run = study("forecast", data / "ieeg-longterm", work / "paper", "--preset", "paper", "--trials", 2)
+    """On the first eight patients, as many as the paper takes of CHB-MIT."""
+    eight = rewritten(data / "ieeg-longterm", work / "eight", patients=8)
+    (config := work / "paper.toml").write_text('preset = "paper"\ntrials = 2\nown_past = false\nmodels = "naive_bayes"')
+    run = study("forecast", eight, work / "paper", "--config", config)
     print(next(one["means"] for one in run.results["analyses"] if one["name"] == "paper_forecast"))
 
 
