@@ -13,7 +13,7 @@ import ictal
 from ictal.checks import Roles, audit_cohort, without_leaks
 from ictal.checks.pairs import equal_pairs
 from ictal.cohorts import read_cohort
-from ictal.evaluation.uncertainty import Score
+from ictal.evaluation.intervals import Estimate
 from ictal.settings import make_settings
 from ictal.settings.reading import ReadingSettings
 
@@ -31,10 +31,6 @@ def found(table, code, **options):
 
 def audited(table):
     return audit_cohort(read_cohort(table, ReadingSettings()), Roles(("label",)))
-
-
-def headline(value, low, high):
-    return Score("label", "model", "patient", "sample", "auc", value, low, high)
 
 
 @given(st.lists(st.integers(0, 8)), st.integers(1, 3))
@@ -157,10 +153,13 @@ def test_an_id_or_a_copy_of_the_label_reaches_no_model(name):
 
 
 @pytest.mark.parametrize("rows", [1, 3])
-def test_honest_features_raise_no_alarm_however_strong(rows):
+def test_honest_features_stay_however_strong_and_the_strongest_are_named(rows):
     table = cohort(rows=rows)
     table = table.assign(**{name: make(table, np.random.default_rng(0)) for name, make in HONEST.items()})
-    assert [f for f in ictal.audit(table).findings if f.code != "excluded"] == []
+    result = kept(table)
+    assert list(result.table) == list(table)
+    (finding,) = result.findings
+    assert finding.serious and [name for name in HONEST if f"`{name}`" in finding.message] == ["strong", "spikes"]
 
 
 def test_agreement_with_the_label_in_six_patients_may_be_luck():
@@ -174,10 +173,10 @@ def test_a_leak_named_as_a_covariate_stays_with_a_caution():
     assert result.findings[0].serious
 
 
-def test_a_flag_that_is_nearly_the_label_is_a_confound():
+def test_a_flag_that_is_nearly_the_label_is_named():
     table = cohort(100)
-    (finding,) = found(table.assign(treated=((table["label"] == "ill") ^ (table.index == 5)) * 1), "confound")
-    assert "`treated` alone predicts `label` with AUC 0.99" in finding.message
+    (finding,) = found(table.assign(treated=((table["label"] == "ill") ^ (table.index == 5)) * 1), "leaking_column")
+    assert finding.serious and "`treated` (AUC 0.99 for `label`)" in finding.message
 
 
 def with_site(table, agreement):
@@ -187,14 +186,8 @@ def with_site(table, agreement):
 
 @pytest.mark.parametrize("rows", [1, 20])
 def test_a_confound_is_given_its_own_auc(rows):
-    (confound,) = audited(with_site(cohort(rows=rows), 0.8)).confounds
-    assert (confound.name, confound.auc) == ("`site`", pytest.approx(0.8, abs=0.02))
-
-
-def test_a_confound_is_serious_only_if_it_rivals_the_model():
-    audit = audited(with_site(cohort(), 0.8))
-    assert [f.serious for f in audit.findings(headline(0.82, 0.7, 0.9))] == [True]
-    assert [f.serious for f in audit.findings(headline(0.97, 0.9, 0.99))] == [False]
+    (finding,) = found(with_site(cohort(rows=rows), 0.8), "confound")
+    assert finding.message.startswith("`site` alone predicts `label` with AUC 0.8") and finding.serious
 
 
 def test_the_lobe_is_no_confound_of_a_descriptions_region_but_its_author_is():
@@ -223,7 +216,7 @@ def test_covariates_of_patients_with_many_rows_raise_few_false_alarms():
     def alarms(seed):
         rng, patient = np.random.default_rng(seed), np.repeat(np.arange(20), 10)
         extra = {f"c{k}": rng.choice(list("abcdef")[:k], 20)[patient] for k in range(2, 7)}
-        return len(audited(cohort(20, 10, 1, seed).assign(name=patient.astype(str), **extra)).confounds)
+        return len(found(cohort(20, 10, 1, seed).assign(name=patient.astype(str), **extra), "confound"))
 
     assert sum(map(alarms, range(40))) <= 1
 
@@ -269,10 +262,10 @@ def test_few_patients_are_told_how_many_it_would_take():
 
 def test_an_interval_from_useless_to_useful_asks_for_more_patients():
     audit = audited(cohort())
-    (finding,) = audit.findings(headline(0.62, 0.42, 0.82))
+    (finding,) = audit.findings(Estimate(0.62, 0.42, 0.82))
     assert finding.serious
     assert "about 240 patients" in finding.message  # half the width takes four times as many
-    assert audit.findings(headline(0.5, 0.35, 0.65)) == []
+    assert audit.findings(Estimate(0.5, 0.35, 0.65)) == []
 
 
 def test_a_table_without_ids_or_labels_is_audited_as_far_as_it_goes():

@@ -56,9 +56,9 @@ def null_run(tmp_path_factory):
 
 
 def test_a_preictal_change_is_found_by_windows_and_by_alarms_under_both_protocols(run):
-    assert (run.headline.split, run.headline.p_chance < 0.05) == ("patient", True)
+    assert (run.headline.split, run.headline.verdict) == ("patient", "better")
     assert score(run, "patient", "alarm", "p_chance") < 0.05
-    assert score(run, "time", "alarm", "p_chance") < 0.05
+    assert score(run, "time", "alarm", "sensitivity") > 2 * score(run, "time", "alarm", "chance_sensitivity")
 
 
 def test_without_a_preictal_change_only_the_random_split_looks_good(null_run):

@@ -20,7 +20,7 @@ from ictal.checkpoints import checkpoints
 from ictal.cohorts.tables import write_table
 from ictal.errors import IctalError, listed
 from ictal.files import sha256
-from ictal.findings import Finding
+from ictal.findings import Finding, Notice
 from ictal.parallel import resources
 from ictal.report.page import compose
 from ictal.runs.cache import code_version, digest
@@ -91,8 +91,8 @@ def _write(plan: Plan, analysed: Analysed, out: Path) -> Run:
     targets = []
     for one, analyses in analysed:
         own = [finding for analysis in analyses for finding in analysis.findings]
-        found = [*report.cautions[one.target], *own, *one.material.audit.findings(one.headline), *plan.cohort.findings]
-        targets.append(one.saved_target([finding for finding in found if finding.serious]))
+        found = [*report.cautions[one.target], *own, *one.audit_findings, *plan.cohort.findings]
+        targets.append(one.saved_target([f for f in found if f.serious and not isinstance(f, Notice)]))
     model = first.saved_model(targets)
     with writing(out) as folder:
         write_tree(model, folder)
@@ -116,7 +116,7 @@ def _findings(plan: Plan, analysed: Analysed) -> list[Finding]:
     if unused := plan.settings.unused():
         message = f"These settings have no effect on this study, with its task, data and models: {listed(unused, 70)}."
         findings.append(Finding("unused_setting", message))
-    return [*findings, *first.material.audit.findings(first.headline), *plan.cohort.findings]
+    return [*findings, *first.audit_findings, *plan.cohort.findings]
 
 
 def _recorded(first: Study) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ictal import eeg
-from ictal.cohorts import cells, files, places, seizures
+from ictal.cohorts import cells, files, places, reviews, seizures
 from ictal.cohorts.cohort import Cohort, Seizures
 from ictal.cohorts.columns import (
     DOUBTFUL_TIMES,
@@ -134,6 +134,7 @@ def _from_segments(segments: Segments, settings: ReadingSettings) -> Cohort:
 def _annotated(cohort: Cohort, folder: Path | None, settings: ReadingSettings) -> Cohort:
     words = vocabulary(settings)
     cohort = seizures.completed(_with_list(cohort, folder, words) if folder else cohort, words)
+    cohort = reviews.with_reviews(cohort) if settings.reviews else cohort
     named = replace(cohort, table=cohort.table.assign(path=cohort.table["path"].map(files.shown)))
     return cohort.noting(*_repairs(named))
 
