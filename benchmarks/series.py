@@ -14,7 +14,15 @@ from timing import data_folder, run_command
 import ictal
 from ictal.cohorts.simulate.implants import simulate_implants
 
-METRICS = ["auc", "sensitivity", "false_alarms_per_hour", "false_alarms_per_24h", "p_chance", "triage_sensitivity"]
+METRICS = [
+    "auc",
+    "own_auc",
+    "sensitivity",
+    "false_alarms_per_hour",
+    "false_alarms_per_24h",
+    "p_chance",
+    "triage_sensitivity",
+]
 
 
 def study(task, data, out, *options):
@@ -112,11 +120,15 @@ def paper(data, work):
 
 
 def scale(data, work):
+    """Ten times the patients, with the settings of ``planted``."""
+
     def noisy(table, onsets, rng):  # or the audit would find the copies, and count them as one patient
         regions = table.columns.drop("start")
         return table.assign(**table[regions] + rng.normal(0, 0.2, (len(table), len(regions))).astype("float32"))
 
-    study("forecast", rewritten(data / "ieeg-longterm", work / "tenfold", noisy, copies=10), work / "scale")
+    (config := work / "quick.toml").write_text("own_past = false")
+    tenfold = rewritten(data / "ieeg-longterm", work / "tenfold", noisy, copies=10)
+    study("forecast", tenfold, work / "scale", "--config", config)
 
 
 if __name__ == "__main__":

@@ -274,7 +274,7 @@ def _log_powers(input: EegInput, recording: eeg.Recording, starts: np.ndarray) -
 
 
 def _preparation(input: EegInput, recording: eeg.Recording) -> eeg.Preparation:
-    return (input.adapted(recording) if isinstance(input, PooledWindows) else input).preparation
+    return input.adapted(recording).preparation
 
 
 def _window_s(input: EegInput, recording: eeg.Recording) -> float:
