@@ -20,7 +20,7 @@ def without_label_columns(samples: Samples, cohort: Cohort) -> Samples:
     x, info = samples.x, samples.info
     of_patients = "label" not in info
     labels = [cohort.table[name].iloc[info["row"]] for name in cohort.targets] if of_patients else [info["label"]]
-    few_codes = x.columns[x.iloc[:: -(-len(x) // _ROWS)].nunique() <= MOST_CODES]
+    few_codes = x.columns[x.iloc[:: -(-len(x) // _ROWS)].nunique() <= min(MOST_CODES, len(x) / 4)]
     table, copies = x[few_codes], set()
     if not cohort.anonymous:
         table = table.assign(patient=info["patient"])
