@@ -120,7 +120,7 @@ def paper(data, work):
 
 
 def scale(data, work):
-    """Ten times the patients, with the settings of ``planted``."""
+    """Ten times the patients, with the settings of ``planted``. They are copies, so the scores mean nothing."""
 
     def noisy(table, onsets, rng):  # or the audit would find the copies, and count them as one patient
         regions = table.columns.drop("start")
