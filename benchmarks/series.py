@@ -14,7 +14,15 @@ from timing import data_folder, run_command
 import ictal
 from ictal.cohorts.simulate.implants import simulate_implants
 
-METRICS = ["auc", "sensitivity", "false_alarms_per_hour", "false_alarms_per_24h", "p_chance", "triage_sensitivity"]
+METRICS = [
+    "auc",
+    "own_auc",
+    "sensitivity",
+    "false_alarms_per_hour",
+    "false_alarms_per_24h",
+    "p_chance",
+    "triage_sensitivity",
+]
 
 
 def study(task, data, out, *options):
@@ -26,10 +34,11 @@ def study(task, data, out, *options):
     return run
 
 
-def rewritten(source, folder, change=lambda table, onsets, rng: table, shifted=False, copies=1):
-    """The cohort with each series changed. ``shifted`` then rotates its seizures by a quarter to three of its rows."""
+def rewritten(source, folder, change=lambda table, onsets, rng: table, shifted=False, copies=1, patients=None):
+    """The cohort with each series changed. ``shifted`` then rotates its seizures along its rows."""
     folder.mkdir()
     cohort, seizures = (pd.read_csv(source / name) for name in ("cohort.csv", "seizures.csv"))
+    cohort = cohort.sort_values("patient")[:patients]
     rows, lists, rng = [], [], np.random.default_rng(0)
     for copy in range(copies):
         for path, patient in zip(cohort["path"], cohort["patient"], strict=True):
@@ -103,16 +112,23 @@ def depth(data, work):
 
 
 def paper(data, work):
-    run = study("forecast", data / "ieeg-longterm", work / "paper", "--preset", "paper", "--trials", 2)
+    """On the first eight patients, as many as the paper takes of CHB-MIT."""
+    eight = rewritten(data / "ieeg-longterm", work / "eight", patients=8)
+    (config := work / "paper.toml").write_text('preset = "paper"\ntrials = 2\nown_past = false\nmodels = "naive_bayes"')
+    run = study("forecast", eight, work / "paper", "--config", config)
     print(next(one["means"] for one in run.results["analyses"] if one["name"] == "paper_forecast"))
 
 
 def scale(data, work):
+    """Ten times the patients, with the settings of ``planted``. They are copies, so the scores mean nothing."""
+
     def noisy(table, onsets, rng):  # or the audit would find the copies, and count them as one patient
         regions = table.columns.drop("start")
         return table.assign(**table[regions] + rng.normal(0, 0.2, (len(table), len(regions))).astype("float32"))
 
-    study("forecast", rewritten(data / "ieeg-longterm", work / "tenfold", noisy, copies=10), work / "scale")
+    (config := work / "quick.toml").write_text("own_past = false")
+    tenfold = rewritten(data / "ieeg-longterm", work / "tenfold", noisy, copies=10)
+    study("forecast", tenfold, work / "scale", "--config", config)
 
 
 if __name__ == "__main__":
