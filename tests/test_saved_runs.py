@@ -43,7 +43,13 @@ OWN = {
     ("texts", "pipeline"): ("localize", "Pipeline"),
 }
 EVERY_RUN = [*RUNS, *(("own", *key) for key in OWN)]
+SINCE_FORMAT2 = [
+    *((task, "series", "logistic") for task in ("classify", "screen", "outcome", "detect", "forecast")),
+    *((task, "depth", "logistic") for task in ("classify", "detect")),
+]
 NEW_DATA = {
+    "series": "series.csv",
+    "depth": "depth.edf",
     "table": "table.csv",
     "eeg": "eeg.edf",
     "timeline": "eeg.edf",
@@ -69,12 +75,12 @@ def libraries_in(run):
     return {name for schema in schemas for name in re.findall(r'"__module__": "(\w+)', schema)}
 
 
-@pytest.mark.parametrize(("task", "data", "model"), EVERY_RUN)
-@pytest.mark.parametrize(("format", "folder"), [(1, FOLDER), (2, FORMAT2)], ids=["format1", "format2"])
-def test_a_saved_run_opens_whole_and_predicts_the_same(format, folder, task, data, model, tmp_path):
-    if not folder.exists():
-        pytest.skip(f"no runs of format {format} have been saved yet")
-    check_saved_run(format, folder, task, data, model, tmp_path)
+@pytest.mark.parametrize(
+    ("format", "task", "data", "model"),
+    [*((1, *run) for run in EVERY_RUN), *((2, *run) for run in (*EVERY_RUN, *SINCE_FORMAT2))],
+)
+def test_a_saved_run_opens_whole_and_predicts_the_same(format, task, data, model, tmp_path):
+    check_saved_run(format, FOLDER if format == 1 else FORMAT2, task, data, model, tmp_path)
 
 
 def test_missing_runs_are_added_and_none_is_replaced(tmp_path):
@@ -134,7 +140,7 @@ def simulate(data, folder):
     """A tiny cohort of a kind, and the settings that it needs."""
     import numpy as np
 
-    from ictal.cohorts.simulate import descriptions, outcomes, recordings, timelines
+    from ictal.cohorts.simulate import descriptions, implants, outcomes, recordings, timelines
 
     signal = {"channels": ("T7", "C3", "T8"), "sfreq": 100}
     if data == "eeg":
@@ -142,6 +148,17 @@ def simulate(data, folder):
     if data == "timeline":
         cohort = timelines.simulate_timelines(folder, patients=3, preictal=1, **signal)
         return cohort, {"step_s": 5, "training_windows": 200, "own_past": False}
+    if data == "depth":
+        cohort = implants.simulate_implants(folder, patients=4, seconds=200, seizures=1)
+        return cohort, {"features": "rms,line_length"}
+    if data == "series":
+        folder.mkdir()
+        for number in range(6):
+            simulated_series(number).to_csv(folder / f"{number}.csv", index=False)
+        table = pd.DataFrame({"path": [f"{number}.csv" for number in range(6)]})
+        table.assign(patient=range(6), label=["NSF", "SF"] * 3).to_csv(folder / "cohort.csv", index=False)
+        table.assign(onset=200 * 60, duration=180).to_csv(folder / "seizures.csv", index=False)
+        return folder / "cohort.csv", {}
     if data == "states":
         return outcomes.simulate_outcomes(folder, free=10, not_free=10, effect=3, **signal), {}
     if data == "texts":
@@ -153,6 +170,18 @@ def simulate(data, folder):
     folder.mkdir()
     table.to_csv(folder / "cohort.csv", index=False)
     return folder / "cohort.csv", {"covariates": "x0,x1,x2,mri"} if data == "clinic" else {"covariates": "mri"}
+
+
+def simulated_series(number):
+    """A row a minute. It rises before minute 200 and jumps there, and is higher for odd numbers."""
+    import numpy as np
+
+    values = np.random.default_rng(number).normal(size=(240, 3)) + number % 2
+    values[165:200] += 1.5
+    values[200:203] += 5
+    return (
+        pd.DataFrame(values.round(3)).add_prefix(f"r{number}_").add_suffix("__power").assign(start=range(0, 14400, 60))
+    )
 
 
 def own_classifier(data, model):
@@ -167,7 +196,7 @@ def own_classifier(data, model):
     return make_pipeline(TfidfVectorizer() if data == "texts" else StandardScaler(), LogisticRegression())
 
 
-def add_missing_runs(scratch, tabpfn_weights=None, folder=FORMAT2, runs=EVERY_RUN):
+def add_missing_runs(scratch, tabpfn_weights=None, folder=FORMAT2, runs=(*EVERY_RUN, *SINCE_FORMAT2)):
     cohorts = {}
     for task, data, model in runs:
         if (archive := folder / f"{task}-{data}-{model}.zip").exists():

@@ -21,6 +21,7 @@ from ictal.inputs.windows import WindowFeatures
 pytestmark = pytest.mark.usefixtures("no_charts")
 
 OPTIONS = {"models": "extra_trees", "repeats": 2, "folds": 3, "jobs": 1}
+FITS = 6 + 3 + 6  # the honest split, the random one, and the shortcut
 
 
 @pytest.fixture(autouse=True)
@@ -73,7 +74,7 @@ def test_a_killed_study_redoes_only_unfinished_work(eeg_cohort, tmp_path, cache,
     with pytest.raises(IctalError, match="not a finished run"):
         ictal.load(tmp_path / "run")
     assert numbers(ictal.study("classify", eeg_cohort, out=tmp_path / "run", **OPTIONS)) == expected
-    assert calls == {"_extract": 0, "fit": 9 - finished}
+    assert calls == {"_extract": 0, "fit": FITS - finished}
     assert not list(cache.rglob("*.pickle"))
 
 
@@ -90,7 +91,7 @@ def test_a_full_disk_leaves_no_finished_run_and_loses_no_work(eeg_cohort, tmp_pa
         ictal.study("classify", eeg_cohort, out=tmp_path / "run", **OPTIONS)
     assert not (tmp_path / "run" / "results.json").exists()
     assert numbers(ictal.study("classify", eeg_cohort, out=tmp_path / "run", **OPTIONS)) == expected
-    assert calls == {"_extract": 12, "fit": 9}
+    assert calls == {"_extract": 12, "fit": FITS}
 
 
 def test_the_cache_is_shared_but_never_stale(eeg_cohort, tmp_path, cache, calls):

@@ -151,4 +151,4 @@ def test_a_network_of_three_classes_is_compared_with_a_model_of_features(home, t
     assert [one["model"] for one in run.results["comparisons"]] == ["naive_bayes"]
     assert "no_triage" in {finding.code for finding in run.findings}
     by_class = [f"{what}_{name}" for what in ("p", "cut") for name in ("normal", "slow", "spikes")]
-    assert list(run.predict(table[:2]))[3:] == [*by_class, "mark", "reason", "caution"]
+    assert list(run.predict(table[:2]))[3:] == [*by_class, "why", "mark", "reason", "caution"]
