@@ -83,6 +83,13 @@ def test_a_model_that_only_knows_the_site_is_a_shortcut_in_the_report_and_in_its
     assert answers["caution"][0].startswith("not shown to be better than a shortcut; confounded")
 
 
+def test_each_label_is_weighed_on_its_own_rows(tmp_path):
+    table = two_sites(0).assign(first=["a", "a", "b", "b"] * 40)
+    table["label"] = table["label"].where(table.index % 3 > 0)
+    run = ictal.study("classify", table, label="first,label", out=tmp_path, **QUICK)
+    assert [target.card.verdict for target in run.model.targets] == ["not_shown", "shortcut"]
+
+
 def test_a_signal_that_adds_to_the_site_is_better_with_a_caution(tmp_path):
     run = ictal.study("classify", two_sites(2.5), out=tmp_path, **QUICK)
     assert run.headline.verdict == "better" and "<code>unit</code> alone predicts" in first_screen(run)

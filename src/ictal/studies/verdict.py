@@ -71,5 +71,7 @@ def weigh(
         tested = np.where(samples.info["sample"].isin(held_out.info["sample"]), samples.y, -1)
         confounds = find_confounds(facts, tested, samples.units, seed)
     suspects = [confound for confound in confounds if not confound.fact.asked]
-    fair = fair_auc(pooled, [suspect.fact for suspect in suspects]) if suspects else None
+    places = pd.Index(samples.info["sample"]).get_indexer(pooled.info["sample"])  # by which the facts are kept
+    placed = replace(pooled, info=pooled.info.assign(sample=places))
+    fair = fair_auc(placed, [suspect.fact for suspect in suspects]) if suspects else None
     return replace(evidence, suspects=suspects, shortcut=shortcut, shortcut_auc=deciding_auc(shortcut), fair=fair)
