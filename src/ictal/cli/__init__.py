@@ -1,6 +1,8 @@
 """The ``ictal`` command: parse options, show results and errors. Heavy imports wait until a command runs."""
 
+import atexit
 import errno
+import gc
 import os
 import sys
 
@@ -49,6 +51,9 @@ def main() -> None:
     # Ictal's own map spreads the work, so the libraries need not start thread pools when they load.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[variable] = "1"
+    # Searching the libraries' objects for garbage, as they load and again at exit, took a fifth of a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     from ictal.api.display import shown
 
     try:
