@@ -22,9 +22,10 @@ lint-js:
 	npx --yes @biomejs/biome@2.6.12 ci
 
 # The tests, with each dependency at the minimum that pyproject.toml declares. Old libraries use what newer ones
-# deprecate, which no user sees; any other warning still fails.
+# deprecate, which no user sees, and the saved runs come from a newer scikit-learn; any other warning still fails.
 test-oldest: $(OLDEST)/.installed
-	PYTHONPATH=$(CURDIR)/src $(OLDEST)/bin/pytest -W ignore::DeprecationWarning -W ignore::PendingDeprecationWarning $(TESTS)
+	PYTHONPATH=$(CURDIR)/src $(OLDEST)/bin/pytest -W ignore::DeprecationWarning -W ignore::PendingDeprecationWarning \
+		-W ignore::sklearn.exceptions.InconsistentVersionWarning $(TESTS)
 
 $(OLDEST)/.installed: pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv $(OLDEST)

@@ -174,3 +174,14 @@ def test_a_table_of_recordings_gets_triage_subgroups_and_a_worklist(make_table, 
     }
     worklist = run.predict(table)
     assert worklist["p_abnormal"].is_monotonic_decreasing and set(worklist["triage"]) == {"review", "skip"}
+
+
+def test_the_letter_case_of_columns_does_not_matter(runs, tmp_path):
+    def shouted(table, _):
+        return table.rename(columns=str.upper) if "r1_0__power" in table else table
+
+    run = ictal.study("classify", write_cohort(tmp_path, 6, shouted), out=tmp_path / "run", **QUICK)
+    assert run.headline == runs("classify").headline
+    patient(1)[0].to_parquet(tmp_path / "plain.parquet")
+    plain, upper = (run.predict(tmp_path / name)["p_SF"] for name in ("plain.parquet", "p1.parquet"))
+    assert plain.equals(upper)

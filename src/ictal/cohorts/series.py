@@ -3,11 +3,11 @@
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -43,6 +43,17 @@ class Series(Recording):
     @cached_property
     def offsets(self) -> tuple[int, ...]:
         return (*self.starts.searchsorted(np.array(self.segments)[:, 0]).tolist(), len(self.starts))
+
+    def spelled(self, names: Iterable[str]) -> Self:
+        """With each column, or the part after its channel, in the letter case of the first of ``names`` like it."""
+        known = {name.casefold(): name for name in reversed(list(names))}
+        new = {}
+        for name in self.ch_names:
+            channel, mark, value = name.rpartition("__")
+            new[name] = known.get(name.casefold(), channel + mark + known.get(value.casefold(), value))
+        if len(set(new.values())) < len(new):  # here the case tells columns apart
+            return self
+        return replace(self, ch_names=tuple(new.values()), empty=tuple(new[name] for name in self.empty))
 
     def blocks(self, columns: Sequence[str]) -> Iterator[pd.DataFrame]:
         """These columns of all rows in turn, indexed by row."""

@@ -46,6 +46,8 @@ class SeriesRows(WindowInput):
     def planned(cls, cohort: Cohort, settings: Settings, **fields: Any) -> tuple[Self, list[Finding]]:
         """At the commonest step, with the columns that most series have. Channels are pooled if they differ."""
         every = [_series(recording) for recording in recordings_of(cohort)]
+        names = dict.fromkeys(name for one in every for name in (*one.ch_names, *_values(one.ch_names)))
+        every = [series.spelled(names) for series in every]
         channels = {frozenset(map(channel_of, _filled(series))) - {""} for series in every if _filled(series)}
         differ = len(channels) > 1
         plain = Counter(name for one in every for name in one.ch_names if not (differ and channel_of(name)))
@@ -71,7 +73,7 @@ class SeriesRows(WindowInput):
         return made, [Finding("harmonised", note) for note in notes]
 
     def check(self, recording: eeg.Recording) -> None:
-        series = _series(recording)
+        series = _series(recording).spelled((*self.columns, *self.pooled))
         if abs(series.step_s - self.window_s) > 0.05 * self.window_s:
             raise IctalError(
                 f"{series.path} has a row every {series.step_s:g} s, and this model needs one every {self.window_s:g} "
@@ -91,6 +93,7 @@ class SeriesRows(WindowInput):
 
     def measured(self, series: Series) -> tuple[pd.DataFrame, np.ndarray]:
         """Every row's features, and its fault or an empty text. No verdict rests on a later row."""
+        series = series.spelled((*self.columns, *self.pooled))
         read, tables, flaws = self._read(series), [], []
         filled, last = ~pd.Index(read).isin(series.empty), np.full((1, len(read)), np.inf)
         for block in series.blocks(read):
@@ -169,7 +172,7 @@ class SeriesTimeline(TimelineInput, SeriesRows):
         return x.join((x - nearby.median().to_numpy(np.float32)).add_suffix(RISE)), faults
 
     def by_channel(self, recording: eeg.Recording, starts: np.ndarray) -> pd.DataFrame:
-        series = _series(recording)
+        series = _series(recording).spelled((*self.columns, *self.pooled))
         rows, read = series.starts.searchsorted(starts), self._read(series)
         places = pd.Index(series.ch_names).get_indexer(read).tolist()
         return pd.DataFrame(np.hstack([series.source.read(row, row + 1, places) for row in rows]).T, columns=read)
