@@ -49,7 +49,7 @@ def rows(scratch):
     yield "Bonn, five classes, accuracy", figure(run, "accuracy", "blocks"), figure(run, "accuracy", "random")
     cohort = pd.read_csv(DATA / "guinea-bissau" / "cohort.csv")
     cohort["path"] = [str(DATA / "guinea-bissau" / path) for path in cohort["path"]]
-    cohort["label"] = np.random.default_rng(0).permutation(cohort["label"])
+    cohort["label"] = np.random.default_rng(0).permutation(cohort["label"].tolist())
     run = ictal.study("classify", cohort, out=scratch / "shuffled")
     honest = f"{figure(run, 'auc', 'patient')}, {p_value(run.headline.p_chance)}"
     yield "Guinea-Bissau, labels shuffled, window AUC", honest, figure(run, "auc", "random")

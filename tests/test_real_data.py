@@ -19,7 +19,7 @@ def test_screening_guinea_bissau_and_its_confound(data, tmp_path):
 def test_labels_shuffled_across_patients_fool_only_the_random_split(data, tmp_path):
     cohort = pd.read_csv(data / "guinea-bissau" / "cohort.csv")[:30]
     cohort["path"] = [str(data / "guinea-bissau" / path) for path in cohort["path"]]
-    cohort["label"] = np.random.default_rng(0).permutation(cohort["label"])
+    cohort["label"] = np.random.default_rng(0).permutation(cohort["label"].tolist())
     run = ictal.study("classify", cohort, out=tmp_path, window=30, repeats=1, folds=3)
     assert run.scores.query("split == 'random' and level == 'sample' and metric == 'auc'")["value"].item() > 0.85
     assert run.headline.p_chance > 0.05

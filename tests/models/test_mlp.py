@@ -37,7 +37,7 @@ def test_without_hidden_layers_it_converges_to_logistic_regression():
     x = rng.normal(size=(200, 5)) * [1, 1, 5, 0.2, 1]
     y = (x[:, :3] + 2 * rng.gumbel(size=(200, 3))).argmax(axis=1)
     network = ConjugateNetwork((), validation_share=0).fit(x, y)
-    exact = LogisticRegression(C=np.inf, tol=1e-10, max_iter=10_000).fit(x, y)
+    exact = LogisticRegression(C=1e12, tol=1e-10, max_iter=10_000).fit(x, y)
     assert network.predict_proba(x) == pytest.approx(exact.predict_proba(x), abs=1e-4)
     assert network.n_iter_ < 200
 
