@@ -9,9 +9,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from ictal.cohorts import cells
-from ictal.cohorts.layouts.common import DAY_S, clock_s, next_time
+from ictal.cohorts.layouts.common import clock_s, next_time
 from ictal.cohorts.marks import LONGEST_S
 from ictal.errors import IctalError, listed
+from ictal.evaluation.spans import DAY_S
 
 _NAMES = (("onset", "start", "begin"), ("end", "offset", "stop"), ("duration",))
 _HEADER = r"(?:seizure|sz)?(?:{})(?:time)?[(\[]?(s|secs?|seconds|ms|min|minutes|elapsed|clock|hh:mm:ss|)[)\]]?"

@@ -8,8 +8,9 @@ import pandas as pd
 
 from ictal.cohorts.cohort import Cohort, Seizures
 from ictal.cohorts.grids import read_text
-from ictal.cohorts.layouts.common import DAY_S, EPOCH, clock_s, from_rows, next_time, unless_shared
+from ictal.cohorts.layouts.common import EPOCH, clock_s, from_rows, next_time, unless_shared
 from ictal.errors import IctalError
+from ictal.evaluation.spans import DAY_S
 from ictal.findings import Finding
 from ictal.settings.reading import ReadingSettings
 

@@ -8,9 +8,9 @@ import pandas as pd
 
 from ictal.cohorts.cohort import Cohort
 from ictal.cohorts.files import assemble
+from ictal.evaluation.spans import DAY_S
 from ictal.settings.reading import ReadingSettings
 
-DAY_S = 86_400
 EPOCH = pd.Timestamp("2000-01-01")  # day one of a timeline for which a corpus gives only clock times
 
 

@@ -9,9 +9,10 @@ import pandas as pd
 
 from ictal.cohorts.cohort import Cohort
 from ictal.cohorts.grids import read_text
-from ictal.cohorts.layouts.common import DAY_S, EPOCH, clock_s, from_rows, next_time
+from ictal.cohorts.layouts.common import EPOCH, clock_s, from_rows, next_time
 from ictal.eeg import Repair
 from ictal.errors import IctalError
+from ictal.evaluation.spans import DAY_S
 from ictal.findings import Finding
 from ictal.settings.reading import ReadingSettings
 
